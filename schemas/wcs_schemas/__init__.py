@@ -1,0 +1,1 @@
+"""What is stored, defined once: the catalog, the collection and the manifests."""

@@ -1,0 +1,53 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from wcs_retrieval.encoder import Encoder
+from wcs_retrieval.settings import Hardware
+
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+EXAMPLES = Path(__file__).parent.parent / "examples"
+FLOAT32 = Hardware("cpu", "float32")
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_ambient_server():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("QDRANT_URL", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """Shared, so never fine-tuned."""
+    return Encoder(SMALL_ENCODER, FLOAT32)
+
+
+@pytest.fixture(scope="session")
+def example_pages():
+    lines = (EXAMPLES / "pages.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@pytest.fixture(scope="session")
+def index_folder(tmp_path_factory):
+    """The example corpus, ingested with the small encoder. Shared, so never written to."""
+    from click.testing import CliRunner
+    from wcs_ingest.cli import main
+
+    folder = tmp_path_factory.mktemp("shared") / "index"
+    arguments = [EXAMPLES / "pages.jsonl", "--index", folder, "--encoder", SMALL_ENCODER]
+    result = CliRunner().invoke(main, ["wikipedia", *map(str, arguments)])
+    assert result.exit_code == 0, result.output
+    return folder
+
+
+@pytest.fixture
+def index_copy(index_folder, tmp_path):
+    return shutil.copytree(index_folder, tmp_path / "index")

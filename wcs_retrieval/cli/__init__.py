@@ -1,0 +1,1 @@
+"""The commands. They import the library late, so that --help answers at once."""

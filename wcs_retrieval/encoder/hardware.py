@@ -1,0 +1,41 @@
+"""The device, precision and thread count that suit this machine."""
+
+import os
+
+import torch
+
+from wcs_retrieval.errors import WcsError, first_line
+from wcs_retrieval.settings import Hardware
+
+
+def choose_device(hardware: Hardware) -> torch.device:
+    try:
+        device = torch.device(hardware.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise WcsError(
+            f"Cannot use device {hardware.device!r} ({first_line(error)}). Try --device cpu."
+        ) from error
+    if device.type == "cpu" and "OMP_NUM_THREADS" not in os.environ:
+        _respect_container_quota()
+    return device
+
+
+def choose_dtype(hardware: Hardware, device: torch.device) -> torch.dtype:
+    if hardware.precision:
+        dtype: torch.dtype = getattr(torch, hardware.precision)
+        return dtype
+    if device.type == "cuda":
+        return torch.float16
+    # Where bfloat16 is only emulated, it is slower than float32.
+    features = torch.cpu.get_capabilities()
+    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return torch.bfloat16 if device.type == "cpu" and native else torch.float32
+
+
+def _respect_container_quota() -> None:
+    """torch counts the host's cores; joblib also reads the cgroup quota and the affinity."""
+    if torch.get_num_threads() > 2:
+        from joblib import cpu_count
+
+        torch.set_num_threads(min(torch.get_num_threads(), cpu_count()))

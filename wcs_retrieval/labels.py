@@ -1,0 +1,153 @@
+"""The user's labels, and the phrases that each is matched by."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wcs_retrieval.arrays import Floats, Ints
+from wcs_retrieval.errors import WcsError
+from wcs_retrieval.files.text import open_text
+
+PAPER_TEMPLATE = "This article covers topics related to {}"
+MAX_LABELS = 10_000
+MAX_LINE_CHARACTERS = 2_000
+
+_QUOTED = re.compile(r'["\u201c\u201e](.*)["\u201d\u201c]')
+_LIST_MARK = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
+_SEPARATOR = re.compile(r"\s*[&/]\s*")
+_CAMEL_CASE = re.compile(r"(?:[A-Z]{2,}|[a-z]{2,})?(?:[A-Z][a-z]+)+")
+_WORD_START = re.compile(r"(?<=.)[A-Z](?=[a-z])")
+
+LabelSource = str | Path | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Term:
+    """One way to match a label: a short name, and perhaps a sentence to use word for word."""
+
+    label: int
+    name: str
+    description: str | None = None
+
+    def prompt(self, template: str) -> str:
+        return self.description or template.replace("{}", self.name)
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: tuple[str, ...]
+    terms: tuple[Term, ...]  # in the order of their labels
+
+    @property
+    def owners(self) -> Ints:
+        return np.array([term.label for term in self.terms])
+
+    def prompts(self, template: str) -> list[str]:
+        return [term.prompt(template) for term in self.terms]
+
+
+def best_per_label(scores: Floats, owners: Ints) -> Floats:
+    """Reduce a column per term to a column per label. `owners` is sorted."""
+    return np.maximum.reduceat(scores, np.unique(owners, return_index=True)[1], axis=-1)
+
+
+def read_labels(source: LabelSource) -> Labels:
+    """From a labels file's path, or from its lines."""
+    if not isinstance(source, str | Path):
+        return _parse(source, "The label list")
+    with open_text(Path(source)) as file:
+        return _parse(file, str(source))
+
+
+def check_template(template: str) -> str:
+    template = template.replace("{label}", "{}")
+    if "{}" not in template:
+        raise WcsError(f"The template {template!r} needs {{}} where the label's name goes.")
+    return template
+
+
+def split_name(name: str) -> list[str]:
+    """`Society & Culture` is two names and `OfficeHolder` two words; `TCP/IP` stays."""
+    words = " ".join(map(_split_camel_case, name.replace("_", " ").split())) or name
+    parts = _SEPARATOR.split(words)
+    spaced = re.search(r"\s[&/]\s", words)
+    if all(len(part) > 2 and (spaced or not part.isupper()) for part in parts):
+        return parts
+    return [words]
+
+
+def _split_camel_case(word: str) -> str:
+    if not _CAMEL_CASE.fullmatch(word):
+        return word
+    return _WORD_START.sub(lambda letter: f" {letter[0].lower()}", word)
+
+
+def _parse(lines: Iterable[str], where: str) -> Labels:
+    numbers: dict[str, int] = {}
+    spellings: dict[str, str] = {}
+    terms: dict[tuple[str, str | None], Term] = {}
+    for line_number, line in enumerate(lines, 1):
+        place = f"{where}, line {line_number}"
+        name, alias = _parse_line(line, place)
+        if not name:
+            continue
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise WcsError(f"{place}: {name!r} and {other!r} differ only in case. Keep one.")
+        label = numbers.setdefault(name, len(numbers))
+        if len(numbers) > MAX_LABELS or len(terms) > 3 * MAX_LABELS:
+            raise WcsError(f"{where} is over the limit of {MAX_LABELS:,} labels.")
+        for term in _terms(label, name, alias):
+            terms.setdefault((f"{label} {term.name.casefold()}", term.description), term)
+    if len(numbers) < 2:
+        found = f"only one label, {next(iter(numbers))!r}" if numbers else "no labels"
+        raise WcsError(f"{where} has {found}. Write two or more, one on each line.")
+    return Labels(tuple(numbers), _without_shared(list(terms.values()), tuple(numbers), where))
+
+
+def _parse_line(line: str, place: str) -> tuple[str, str]:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise WcsError(f"{place} is over {MAX_LINE_CHARACTERS:,} characters. Is it a label?")
+    # Spreadsheets pad rows with separators, and quote a cell that holds a comma or a quote.
+    line = " ".join(line.split()).strip(",; ")
+    if quoted := _QUOTED.fullmatch(line):
+        line = quoted[1].replace('""', '"')
+    if line.startswith("# "):
+        return "", ""
+    if mark := _LIST_MARK.match(line):
+        line = line[mark.end() :]
+    name, equals, alias = (part.strip() for part in line.partition("="))
+    if equals and not (name and alias.strip('" ')):
+        raise WcsError(f"{place}: write `name = alias`, with text on both sides of the `=`.")
+    return name, alias
+
+
+def _terms(label: int, name: str, alias: str) -> list[Term]:
+    if sentence := _QUOTED.fullmatch(alias):
+        return [Term(label, " and ".join(split_name(name)), sentence[1])]
+    return [Term(label, part) for part in ([alias] if alias else split_name(name))]
+
+
+def _without_shared(terms: list[Term], names: tuple[str, ...], where: str) -> tuple[Term, ...]:
+    """`Sports/Tennis` and `Sports/Golf` cannot be told apart by `Sports`, so those stay whole."""
+
+    def phrase(term: Term) -> str:
+        return (term.description or term.name).casefold()
+
+    users: dict[str, set[int]] = {}
+    for term in terms:
+        users.setdefault(phrase(term), set()).add(term.label)
+    clashing = {term.label for term in terms if len(users[phrase(term)]) > 1}
+    parts = {label: split_name(names[label]) for label in clashing}
+    kept: dict[str, Term] = {}
+    for term in terms:
+        if not term.description and term.name in parts.get(term.label, ()):
+            term = Term(term.label, " / ".join(parts[term.label]))
+        if (first := kept.setdefault(phrase(term), term)).label != term.label:
+            raise WcsError(
+                f"{where}: {names[first.label]!r} and {names[term.label]!r} are both matched by "
+                f"{term.description or term.name!r}. Give one of them another alias."
+            )
+    return tuple(sorted(kept.values(), key=lambda term: term.label))

@@ -1,0 +1,36 @@
+"""Category-label pairs, pulled from query results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+
+class Pairs:
+    """A category is a positive for one label, and so a negative for every other.
+
+    A category found under several labels goes to the one with most of its pages. A tie is
+    no evidence, so it goes to none. Only the votes are held, never categories times labels.
+    """
+
+    def __init__(self) -> None:
+        self._votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
+
+    def add(self, labels: Iterable[int], categories: Iterable[Sequence[str]]) -> "Pairs":
+        """Count pages, given each one's label and its categories."""
+        for label, names in zip(labels, categories, strict=True):
+            for name in names:
+                self._votes[name][int(label)] += 1
+        return self
+
+    def positives(self) -> dict[str, int]:
+        """Each category's label, the best supported first."""
+        ranked = []
+        for name, votes in self._votes.items():
+            (label, most), *rivals = votes.most_common(2)
+            if lead := most - (rivals[0][1] if rivals else 0):
+                ranked.append((lead, name, label))
+        return {name: label for _, name, label in sorted(ranked, key=lambda row: -row[0])}
+
+    def rows(self, label_names: Sequence[str]) -> Iterator[tuple[str, str, bool]]:
+        for category, positive in self.positives().items():
+            for label, name in enumerate(label_names):
+                yield category, name, label == positive

@@ -1,0 +1,82 @@
+"""The nearest-label query: each label's pages, where a page counts for its best label only."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wcs_retrieval.arrays import Floats, Ints
+from wcs_retrieval.labels import best_per_label
+from wcs_retrieval.store import VectorStore
+
+_FIRST_THRESHOLD_DEPTH = 1024
+_DEEPEN = 4
+# Unless the query is exact, a label that loses nearly all its candidates stops looking here.
+_MAX_DEPTH_PER_PAGE = 32
+_RESCORED_TOGETHER = 4096
+
+
+@dataclass(frozen=True)
+class Hits:
+    """One row per page, ordered by label and then by falling score."""
+
+    ids: Ints
+    labels: Ints
+    scores: Floats
+    margins: Floats  # how far the page's label is ahead of the next
+
+    def take(self, rows: Ints) -> "Hits":
+        return Hits(self.ids[rows], self.labels[rows], self.scores[rows], self.margins[rows])
+
+    def ranks(self) -> Ints:
+        return np.arange(len(self.ids)) - np.searchsorted(self.labels, self.labels)
+
+
+def nearest_pages(
+    store: VectorStore,
+    queries: Floats,
+    owners: Ints,
+    top: int | None,
+    threshold: float | None = None,
+    exact: bool = False,
+) -> Hits:
+    """Each label's `top` pages, or all, that score above `threshold`.
+
+    `queries` has a row per term, and `owners` gives each row's label. One batched query
+    nearly always suffices; only the terms whose lists may hide a better page ask again.
+    """
+    depth = 2 * top if top else _FIRST_THRESHOLD_DEPTH
+    seen = _rescore(store, np.empty(0, np.int64), queries, owners)
+    unsettled = np.arange(len(queries))
+    while True:
+        rankings = store.search(queries[unsettled], depth, threshold, exact)
+        candidates = np.concatenate([ranking.ids for ranking in rankings])
+        seen = _merge(seen, _rescore(store, np.setdiff1d(candidates, seen.ids), queries, owners))
+        to_beat = np.full(owners.max() + 1, -np.inf)
+        if top:
+            last = seen.take(np.flatnonzero(seen.ranks() == top - 1))
+            to_beat[last.labels] = last.scores
+        unsettled = unsettled[
+            [
+                len(ranking.ids) == depth and ranking.scores[-1] > to_beat[owners[term]]
+                for term, ranking in zip(unsettled, rankings, strict=True)
+            ]
+        ]
+        gave_up = top and threshold is None and not exact and depth >= top * _MAX_DEPTH_PER_PAGE
+        if gave_up or not len(unsettled):
+            return seen.take(np.flatnonzero(seen.ranks() < top)) if top else seen
+        depth *= _DEEPEN
+
+
+def _rescore(store: VectorStore, ids: Ints, queries: Floats, owners: Ints) -> Hits:
+    """A page in one label's list may belong to a label whose list it missed."""
+    labels, best = np.empty(len(ids), np.int64), np.empty((len(ids), 2), np.float32)
+    for start in range(0, len(ids), _RESCORED_TOGETHER):
+        rows = slice(start, start + _RESCORED_TOGETHER)
+        scores = best_per_label(store.vectors(ids[rows].tolist()) @ queries.T, owners)
+        labels[rows], best[rows] = scores.argmax(1), np.partition(scores, -2)[:, -2:]
+    return Hits(ids, labels, best[:, 1], best[:, 1] - best[:, 0])
+
+
+def _merge(first: Hits, second: Hits) -> Hits:
+    both = Hits(*map(np.concatenate, zip(vars(first).values(), vars(second).values(), strict=True)))
+    return both.take(np.lexsort((both.ids, -both.scores, both.labels)))

@@ -1,0 +1,51 @@
+"""The vector store: one small interface, on Qdrant Edge or on a Qdrant server."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from wcs_retrieval.arrays import Floats, Ints
+from wcs_schemas.collection import PagePayload
+from wcs_schemas.manifests import CollectionRecord
+
+
+class Ranking(NamedTuple):
+    """One query's pages, best first."""
+
+    ids: Ints
+    scores: Floats
+
+
+class VectorStore(Protocol):
+    """Ids are page ids; the record's point is never counted or returned."""
+
+    def record(self) -> CollectionRecord: ...
+
+    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
+        """Durable once it returns."""
+        ...
+
+    def optimize(self) -> None:
+        """Make searches fast after a bulk load."""
+        ...
+
+    def count(self) -> int: ...
+
+    def search(
+        self, queries: Floats, limit: int, threshold: float | None = None, exact: bool = False
+    ) -> list[Ranking]:
+        """One batched query: for each row, its `limit` best pages scoring above `threshold`."""
+        ...
+
+    def ids(self, limit: int, start: int = 1) -> list[int]:
+        """The lowest ids from `start` on, in order."""
+        ...
+
+    def vectors(self, ids: Sequence[int]) -> Floats:
+        """float32 rows in the order of `ids`, which must all be stored."""
+        ...
+
+    def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
+        """In the order of `ids`, which must all be stored."""
+        ...
+
+    def close(self) -> None: ...

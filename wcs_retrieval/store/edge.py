@@ -1,0 +1,121 @@
+"""The embedded store: Qdrant's own engine, in this process."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import qdrant_edge as edge
+
+from wcs_retrieval.arrays import Floats
+from wcs_retrieval.errors import WcsError, first_line
+from wcs_retrieval.manifests import parse_record
+from wcs_retrieval.store import Ranking
+from wcs_schemas.collection import RECORD_ID, VECTOR_NAME, PagePayload
+from wcs_schemas.manifests import CollectionRecord
+
+# Points reach Python as lists of floats, eight times the size of the arrays they become.
+_POINTS_PER_READ = 2048
+
+
+class EdgeStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with self._reporting("open"):
+            self._shard = edge.EdgeShard.load(str(folder))
+
+    @classmethod
+    def create(cls, folder: Path, record: CollectionRecord) -> "EdgeStore":
+        vector = edge.EdgeVectorParams(
+            record.encoder.dimension,
+            edge.Distance.Dot,
+            datatype=edge.VectorStorageDatatype.Float16,
+        )
+        config = edge.EdgeConfig(
+            vectors={VECTOR_NAME: vector},
+            # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
+            hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
+            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, 0.999),
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        shard = edge.EdgeShard.create(str(folder), config)
+        point = edge.Point(RECORD_ID, {}, record.model_dump())
+        shard.update(edge.UpdateOperation.upsert_points([point]))
+        shard.flush()
+        shard.close()
+        return cls(folder)
+
+    def record(self) -> CollectionRecord:
+        points = self._shard.retrieve([RECORD_ID], True, False)
+        payload = points[0].payload if points else None
+        return parse_record(CollectionRecord, json.dumps(payload), self._folder)
+
+    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
+        points = [
+            edge.Point(id_, {VECTOR_NAME: vector.tolist()}, cast(dict[str, Any], payload))
+            for id_, vector, payload in zip(ids, vectors, payloads, strict=True)
+        ]
+        with self._reporting("write to"):
+            self._shard.update(edge.UpdateOperation.upsert_points(points))
+            self._shard.flush()
+
+    def optimize(self) -> None:
+        with self._reporting("write to"):
+            self._shard.optimize()
+
+    def count(self) -> int:
+        return self._shard.count(edge.CountRequest(exact=True)) - 1
+
+    def search(
+        self, queries: Floats, limit: int, threshold: float | None = None, exact: bool = False
+    ) -> list[Ranking]:
+        quantization = edge.QuantizationSearchParams(ignore=exact, rescore=True, oversampling=2)
+        requests = [
+            edge.QueryRequest(
+                limit,
+                query=edge.Query.Nearest(query, VECTOR_NAME),
+                score_threshold=threshold,
+                params=edge.SearchParams(exact=exact, quantization=quantization),
+            )
+            for query in queries.tolist()
+        ]
+        return [
+            Ranking(
+                np.array([point.id for point in points], np.int64),
+                np.array([point.score for point in points], np.float32),
+            )
+            for points in self._shard.query_batch(edge.QueryBatchRequest(requests))
+        ]
+
+    def ids(self, limit: int, start: int = 1) -> list[int]:
+        request = edge.ScrollRequest(start, limit, with_payload=False, with_vector=False)
+        return [cast(int, point.id) for point in self._shard.scroll(request)[0]]
+
+    def vectors(self, ids: Sequence[int]) -> Floats:
+        rows = (point.vector[VECTOR_NAME] for point in self._retrieve(ids, vectors=True))
+        dimension = self.record().encoder.dimension
+        values = np.fromiter(chain.from_iterable(rows), np.float32, len(ids) * dimension)
+        return values.reshape(len(ids), dimension)
+
+    def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
+        return [point.payload for point in self._retrieve(ids, vectors=False)]
+
+    def close(self) -> None:
+        self._shard.close()
+
+    def _retrieve(self, ids: Sequence[int], vectors: bool) -> Iterator[Any]:
+        for start in range(0, len(ids), _POINTS_PER_READ):
+            wanted = ids[start : start + _POINTS_PER_READ]
+            points = self._shard.retrieve(list(wanted), not vectors, vectors)
+            found = {point.id: point for point in points}
+            yield from (found[id_] for id_ in wanted)
+
+    @contextmanager
+    def _reporting(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Qdrant Edge raises bare Exceptions.
+            raise WcsError(f"Cannot {action} {self._folder} ({first_line(error)}).") from error
