@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,13 @@ from filelock import FileLock, Timeout
 
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.manifests import parse_record
+from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log
 from wcs_retrieval.settings import DEFAULT_INDEX
 from wcs_retrieval.store import VectorStore
 from wcs_retrieval.store.edge import EdgeStore
-from wcs_schemas.manifests import INDEX_MANIFEST, SHARD_FOLDER, IndexManifest
+from wcs_schemas.collection import DEFAULT_COLLECTION
+from wcs_schemas.manifests import INDEX_MANIFEST, SHARD_FOLDER, IndexManifest, ServerLocation
 
 LOCK_WAIT_SECONDS = 300
 
@@ -29,32 +31,57 @@ class Index:
 
     @contextmanager
     def connect(self) -> Iterator[VectorStore]:
-        """The store, for reading. It is never empty."""
-        with hold(self.folder), closing(self.open_store()) as store:
-            if store.record().encoder != self.manifest.encoder:
-                raise WcsError(f"{self.folder} has changed its encoder. Run the command again.")
+        """The store, for reading. It is never empty. A server needs no lock."""
+        server = self.manifest.server
+        place = f"Collection {server.collection} at {server.url}" if server else self.folder
+        with nullcontext() if server else hold(self.folder), closing(self.open_store()) as store:
             if not store.ids(1):
-                raise WcsError(f"{self.folder} holds no pages. Add some with: wcs-ingest wikipedia")
+                raise WcsError(f"{place} holds no pages. Add some with: wcs-ingest wikipedia")
+            if not same_encoder(store.record().encoder, self.manifest.encoder):
+                raise WcsError(f"{place} has changed its encoder. Run the command again.")
             yield store
 
     def open_store(self) -> VectorStore:
         """For a caller that holds the index already."""
-        if self.manifest.server:
-            from wcs_retrieval.store.server import ServerStore
+        if not self.manifest.server:
+            return EdgeStore(self.folder / SHARD_FOLDER)
+        store = _open_server(self.manifest.server)
+        if not same_encoder(store.record().encoder, self.manifest.encoder):
+            store.close()
+            raise WcsError(
+                f"Collection {self.manifest.server.collection} now has another encoder than "
+                f"{self.folder}. Name the server with --qdrant-url, and use another --index."
+            )
+        return store
 
-            return ServerStore(self.manifest.server)
-        return EdgeStore(self.folder / SHARD_FOLDER)
 
-
-def open_index(folder: str | Path = DEFAULT_INDEX) -> Index:
-    """Open an index that `wcs-ingest` has made."""
-    manifest = Path(folder) / INDEX_MANIFEST
-    if not manifest.is_file():
+def open_index(
+    folder: str | Path = DEFAULT_INDEX, qdrant_url: str | None = None, collection: str | None = None
+) -> Index:
+    """Open an index that `wcs-ingest` has made, or a collection on a server, which needs none."""
+    folder = Path(folder)
+    path = folder / INDEX_MANIFEST
+    local = parse_record(IndexManifest, path.read_bytes(), path) if path.is_file() else None
+    known = local.server if local else None
+    if url := qdrant_url or (collection and known and known.url):
+        remembered = known and known.url.rstrip("/") == url.rstrip("/") and known.collection
+        server = ServerLocation(url=url, collection=collection or remembered or DEFAULT_COLLECTION)
+        with closing(_open_server(server)) as store:
+            return Index(folder, IndexManifest(encoder=store.record().encoder, server=server))
+    if collection:
+        raise WcsError("--collection names a collection on a server. Add --qdrant-url.")
+    if not local:
         raise WcsError(
             f"There is no index at {folder}. Make one with `wcs-ingest wikipedia`, "
             "or name yours with --index."
         )
-    return Index(Path(folder), parse_record(IndexManifest, manifest.read_bytes(), manifest))
+    return Index(folder, local)
+
+
+def _open_server(location: ServerLocation) -> VectorStore:
+    from wcs_retrieval.store.server import ServerStore  # qdrant-client takes seconds to import.
+
+    return ServerStore(location)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The Qdrant collection: one point per page, and one that records the encoder."""
+"""The Qdrant collection: one point per page, and a record of the encoder."""
 
 from hashlib import blake2b
 from typing import TypedDict
@@ -9,8 +9,13 @@ DEFAULT_COLLECTION = "wcs-pages"
 # Unit length, float16, compared by dot product.
 VECTOR_NAME = "page"
 
-# This point's payload is a CollectionRecord.
+# A server keeps the CollectionRecord under this key of the collection's metadata.
+RECORD_KEY = "wcs-retrieval"
+# An embedded shard has no metadata, so there it is this point's payload.
 RECORD_ID = 0
+
+# A server has a keyword index on each, so strict mode allows filters on them.
+INDEXED_FIELDS = ("categories", "corpus", "title")
 
 
 class PagePayload(TypedDict):

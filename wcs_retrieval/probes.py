@@ -1,0 +1,20 @@
+"""Telling encoders apart by their probe vectors, without loading either."""
+
+import numpy as np
+
+from wcs_schemas.manifests import EncoderRecord
+
+# bfloat16 stays above 0.999 of float32; a short fine-tune falls well below this.
+SAME_ENCODER_COSINE = 0.995
+
+
+def same_encoder(first: EncoderRecord, second: EncoderRecord) -> bool:
+    """Names do not count: two machines may keep one model in different folders."""
+
+    def shape(record: EncoderRecord) -> object:
+        return record.dimension, record.max_words, record.max_tokens, set(record.probes)
+
+    return shape(first) == shape(second) and all(
+        np.dot(vector, second.probes[text]) >= SAME_ENCODER_COSINE
+        for text, vector in first.probes.items()
+    )
