@@ -47,9 +47,9 @@ class Collection:
             raise WcsError(f"The {self} was not made by wcs-ingest. Choose another --collection.")
         return parse_record(CollectionRecord, json.dumps(stored), f"The {self}")
 
-    def create(self, record: CollectionRecord, shards: int, replicas: int) -> None:
+    def create(self, record: CollectionRecord, shards: int | None, replicas: int | None) -> None:
         """One request makes the collection with its record, so a race has one whole winner."""
-        self._check_server(replicas)
+        self._check_server(replicas or 1)
         vector = models.VectorParams(
             size=record.encoder.dimension,
             distance=models.Distance.DOT,

@@ -35,9 +35,7 @@ class Unfinished(Exception):
 
 
 class Refused(WcsError):
-    def __init__(self, message: str, status: int | None) -> None:
-        super().__init__(message)
-        self.status = status
+    """The server understood a request and will not carry it out."""
 
 
 class Connection:
@@ -72,7 +70,7 @@ class Connection:
                 problem, pause = first_line(error), error.retry_after_s
             except (ResponseHandlingException, UnexpectedResponse, Unfinished) as error:
                 problem = self._transient_problem(error, url)
-            except ValueError as error:
+            except (ValueError, AssertionError) as error:  # The client, on a foreign answer.
                 raise _not_qdrant(url) from error
             deadline = deadline or time.monotonic() + RETRY_SECONDS
             self._warn(f"Qdrant at {url} failed ({problem}). Retrying for {RETRY_SECONDS} s.")
@@ -133,7 +131,8 @@ class Connection:
             raise _not_qdrant(url) from error
         if not isinstance(error, UnexpectedResponse):
             return first_line(error)
-        status, detail = error.status_code, f"HTTP {error.status_code}"
+        status = error.status_code
+        detail = bare = f"HTTP {status}"
         with suppress(ValueError, LookupError, TypeError):
             detail = " ".join(str(error.structured()["status"]["error"]).split())
         if self._key:
@@ -141,12 +140,13 @@ class Connection:
         if status in _TRANSIENT_STATUSES:
             return detail
         if status in (401, 403):
-            raise Refused(
+            raise WcsError(
                 f"Qdrant at {url} denied access ({detail}). "
-                "Set QDRANT_API_KEY to a key that allows this.",
-                status,
+                "Set QDRANT_API_KEY to a key that allows this."
             ) from None
-        raise Refused(f"Qdrant at {url} refused a request ({detail}).", status) from None
+        if status == 404 and detail == bare:
+            raise _not_qdrant(url) from None
+        raise Refused(f"Qdrant at {url} refused a request ({detail}).") from None
 
     def _warn(self, message: str) -> None:
         if time.monotonic() - self._warned > 30:

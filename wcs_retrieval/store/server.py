@@ -38,7 +38,6 @@ class ServerStore:
             info = self._collection.info()
             self._record = self._collection.record(info)
             on_error.pop_all()
-        self._layout = (info.config.params.shard_number, info.config.params.replication_factor)
         strict = info.config.strict_mode_config
         self._limits = strict if strict and strict.enabled else models.StrictModeConfigOutput()
         self._timeout = min(REQUEST_SECONDS, self._limits.max_timeout or REQUEST_SECONDS)
@@ -46,14 +45,22 @@ class ServerStore:
 
     @classmethod
     def create(
-        cls, location: ServerLocation, record: CollectionRecord, shards: int = 1, replicas: int = 1
+        cls,
+        location: ServerLocation,
+        record: CollectionRecord,
+        shards: int | None = None,
+        replicas: int | None = None,
     ) -> "ServerStore":
-        """Make the collection, or join one of ours that has the same encoder."""
+        """Make the collection, or join one of ours that has the same encoder.
+
+        None leaves the number of shards or replicas to the server's own settings.
+        """
         collection = Collection(location)
         with closing(collection.connection):
             if not collection.exists():
                 collection.create(record, shards, replicas)
-            theirs = collection.record(collection.info()).encoder
+            info = collection.info()
+            theirs = collection.record(info).encoder
             if not same_encoder(theirs, record.encoder):
                 raise WcsError(
                     f"The {collection} was made with another encoder ({theirs.name}, on "
@@ -61,13 +68,10 @@ class ServerStore:
                     "Use that one, or choose another --collection."
                 )
             collection.index_payload()
-        store = cls(location)
-        if (shards, replicas) not in ((1, 1), store._layout):
-            log.warning(
-                "The %s exists, and keeps its %d shards and %d replicas.",
-                *(collection, *store._layout),
-            )
-        return store
+        layout = (info.config.params.shard_number, info.config.params.replication_factor)
+        if layout != (shards or layout[0], replicas or layout[1]):
+            log.warning("The %s keeps its %d shards and %d replicas.", collection, *layout)
+        return cls(location)
 
     def record(self) -> CollectionRecord:
         return self._record
