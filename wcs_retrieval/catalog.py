@@ -9,6 +9,9 @@ import duckdb
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_schemas.manifests import CATALOG_FILE
 
+# DuckDB rewrites an unfinished row group at every checkpoint, and our rows are kilobytes long.
+ROW_GROUP_PAGES = 8192
+
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "1GB",
@@ -17,9 +20,15 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 
 @contextmanager
 def open_catalog(folder: Path, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
-    path = folder / CATALOG_FILE
+    path = (folder / CATALOG_FILE).resolve()
+    if "?" in str(path) and not read_only:
+        raise WcsError("DuckDB cannot write under a path with '?' in it. Choose another --index.")
+    mode = "READ_ONLY" if read_only else f"ROW_GROUP_SIZE {ROW_GROUP_PAGES}"
     try:
-        with duckdb.connect(path, read_only, _SETTINGS) as catalog:
+        with duckdb.connect(config=_SETTINGS | {"temp_directory": f"{path}.tmp"}) as catalog:
+            # Only ATTACH sets a row group size, and it takes no parameters.
+            literal = str(path).replace("'", "''")
+            catalog.execute(f"ATTACH '{literal}' AS catalog (TYPE duckdb, {mode}); USE catalog")
             catalog.execute("SET enable_progress_bar = false")
             yield catalog
     except (duckdb.OperationalError, duckdb.FatalException) as error:

@@ -1,0 +1,1 @@
+"""Sources to pages, and pages into the index."""

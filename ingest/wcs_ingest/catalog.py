@@ -1,47 +1,122 @@
 """Reading and writing the DuckDB side of an index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
 from wcs_ingest.pages import Page
-from wcs_retrieval.arrays import Floats
+from wcs_retrieval.arrays import Floats, Ints
+from wcs_retrieval.catalog import ROW_GROUP_PAGES
 from wcs_schemas.catalog import TABLES
 
-_TEXTS = ("corpus", "source_id", "title", "url", "text")
-_LISTS = ("categories", "maintenance_categories")
 PAYLOAD = pa.schema(
-    [(n, pa.string()) for n in _TEXTS] + [(n, pa.list_(pa.string())) for n in _LISTS]
+    [(name, pa.string()) for name in ("corpus", "source_id", "title", "url", "text")]
+    + [(name, pa.list_(pa.string())) for name in ("categories", "maintenance_categories")]
 )
+
+Notes = Literal["bookmarks", "corpus_files", "hidden_categories"]
+
+# Through rowid, DuckDB reads only the ids of the rows that it does not want.
+_WANTED = "rowid IN (SELECT rowid FROM pages SEMI JOIN wanted USING (id))"
+
+# The cache would otherwise fill with pages that are never read again, and trying to
+# compress vectors takes three times as long as writing them.
+_SETTINGS = """
+SET memory_limit = '256MB';
+SET threads = 2;
+SET disabled_compression_methods = 'dict_fsst,fsst,zstd,dictionary';
+"""
 
 
 class Catalog:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._db = connection
-        self._db.execute(TABLES)
+        self._db.execute(f"{_SETTINGS} BEGIN; {TABLES} COMMIT")
 
-    def count(self, table: str) -> int:
-        return int(self._db.table(table).count("*").fetchall()[0][0])
+    def count_pages(self) -> int:
+        return int(self._db.sql("SELECT count(*) FROM pages").fetchall()[0][0])
+
+    def count_categories(self) -> tuple[int, int]:
+        """All of them, and those marked as maintenance."""
+        query = "SELECT count(*), count(*) FILTER (is_maintenance) FROM categories"
+        total, marked = self._db.sql(query).fetchall()[0]
+        return total, marked
+
+    def count_corpora(self) -> dict[str, int]:
+        query = "SELECT corpus, count(*) FROM pages GROUP BY ALL ORDER BY ALL"
+        return dict(self._db.sql(query).fetchall())
+
+    def ids(self) -> Ints:
+        return self._ids("true")
+
+    def pending_ids(self) -> Ints:
+        return self._ids("id IN (FROM pending_pages)")
+
+    def ids_to_hide(self) -> Ints:
+        """Pages stored before one of their categories was known to be hidden."""
+        return self._ids(
+            "id IN (SELECT page_id FROM page_categories "
+            "WHERE NOT is_maintenance AND category IN (FROM hidden_categories))"
+        )
 
     def digests(self, ids: Sequence[int]) -> dict[int, int]:
-        self._db.register("wanted", pa.table({"id": pa.array(ids, pa.int64())}))
-        return dict(
-            self._db.sql("SELECT id, digest FROM pages SEMI JOIN wanted USING (id)").fetchall()
-        )
+        self._want(ids)
+        query = "SELECT id, digest FROM pages SEMI JOIN wanted USING (id)"
+        return dict(self._db.sql(query).fetchall())
 
-    def put(self, pages: Sequence[Page], vectors: Floats) -> None:
+    def read(self, ids: Ints) -> Iterator[tuple[list[Page], Floats]]:
+        """The pages and their vectors, in batches."""
+        for start in range(0, len(ids), ROW_GROUP_PAGES):
+            self._want(ids[start : start + ROW_GROUP_PAGES])
+            rows = self._db.sql(f"FROM pages WHERE {_WANTED}").to_arrow_table()
+            columns = (rows["id"], rows["digest"], rows.select(PAYLOAD.names))
+            pages = list(map(Page, *(column.to_pylist() for column in columns)))
+            vectors = np.frombuffer(b"".join(rows["vector"].to_pylist()), "<f2")
+            yield pages, vectors.reshape(len(pages), -1)
+
+    def put(self, pages: Sequence[Page], vectors: Floats, pending: bool = True) -> None:
+        """Add or replace pages, which must be distinct, in one transaction."""
         halves = np.ascontiguousarray(vectors, "<f2")
-        blobs = pa.Array.from_buffers(
-            pa.binary(halves[0].nbytes), len(pages), [None, pa.py_buffer(halves)]
+        blobs = [None, pa.py_buffer(halves)]
+        ids, digests, payloads = zip(*pages, strict=True)
+        incoming = (
+            pa.Table.from_pylist(payloads, PAYLOAD)
+            .append_column("id", pa.array(ids, pa.int64()))
+            .append_column("digest", pa.array(digests, pa.int64()))
+            .append_column(
+                "vector", pa.Array.from_buffers(pa.binary(halves[0].nbytes), len(ids), blobs)
+            )
         )
-        table = pa.Table.from_pylist([page.payload for page in pages], PAYLOAD)
-        table = table.append_column("id", pa.array([page.id for page in pages], pa.int64()))
-        table = table.append_column("digest", pa.array([page.digest for page in pages], pa.int64()))
-        self._db.register("incoming", table.append_column("vector", blobs))
-        self._db.execute("""BEGIN; DELETE FROM pages WHERE id IN (SELECT id FROM incoming);
-            INSERT INTO pages BY NAME FROM incoming; INSERT INTO pending_pages SELECT id FROM incoming; COMMIT""")
+        self._db.register("incoming", incoming)
+        self._db.execute(f"""
+            BEGIN;
+            DELETE FROM pages WHERE id IN (SELECT id FROM incoming);
+            INSERT INTO pages BY NAME FROM incoming;
+            INSERT INTO pending_pages SELECT id FROM incoming WHERE {pending};
+            COMMIT
+        """)
+        self._db.unregister("incoming")
 
     def clear_pending(self) -> None:
         self._db.execute("DELETE FROM pending_pages")
+
+    def notes(self, table: Notes) -> list[tuple[Any, ...]]:
+        return self._db.table(table).fetchall()
+
+    def replace_notes(self, table: Notes, rows: Iterable[Sequence[str]]) -> None:
+        names = self._db.table(table).columns
+        notes = [dict(zip(names, row, strict=True)) for row in rows]
+        schema = pa.schema([(name, pa.string()) for name in names])
+        self._db.register("notes", pa.Table.from_pylist(notes, schema))
+        self._db.execute(f"BEGIN; DELETE FROM {table}; INSERT INTO {table} FROM notes; COMMIT")
+
+    def _want(self, ids: Sequence[int] | Ints) -> None:
+        self._db.register("wanted", pa.table({"id": pa.array(ids, pa.int64())}))
+
+    def _ids(self, condition: str) -> Ints:
+        """In the order of storage, so that `read` finds each batch in one place."""
+        query = f"SELECT id FROM pages WHERE {condition} ORDER BY rowid"
+        return np.asarray(self._db.sql(query).fetchnumpy()["id"])

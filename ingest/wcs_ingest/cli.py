@@ -1,104 +1,264 @@
 """wcs-ingest"""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
+from wcs_ingest.options import (
+    DEFAULT_LIMIT,
+    WIKIMEDIA,
+    Columns,
+    Destination,
+    EncoderChoice,
+    Selection,
+)
 from wcs_retrieval.cli import common
-from wcs_retrieval.settings import DEFAULT_ENCODER, Hardware
+from wcs_retrieval.settings import MAX_TOKENS, MAX_WORDS, Hardware
+
+_POSITIVE = click.IntRange(min=1)
+_OUTCOMES = {
+    "replaced": "replaced an earlier version",
+    "unchanged": "already stored",
+    "repeated": "dropped for a later record with the same id",
+    "embedded": "embedded",
+    "uncategorised": "with no categories",
+    "malformed": "malformed and skipped",
+}
+
+_max_tokens_option = click.option(
+    "--max-tokens",
+    type=click.IntRange(8, 8192),
+    help=f"Tokens embedded of a page.  [default: {MAX_TOKENS}]",
+)
 
 
-@click.group(cls=common.Group)
+def _destination_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say where an index is, and pass them on as `destination`."""
+
+    @common.index_option
+    @common.qdrant_url_option
+    @common.collection_option
+    @click.option("--shards", type=_POSITIVE, default=1, help="Shards of a new collection.")
+    @click.option("--replicas", type=_POSITIVE, default=1, help="Copies of each shard.")
+    @wraps(command)
+    def run(**options: Any) -> None:
+        names = ("index_folder", "qdrant_url", "collection", "shards", "replicas")
+        command(destination=Destination(*[options.pop(name) for name in names]), **options)
+
+    return run
+
+
+def _column_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that name a table's columns, and pass them on as `columns`."""
+
+    @click.option("--id-column", help="[default: id]")
+    @click.option("--title-column", help="[default: title]")
+    @click.option("--text-column", help="[default: text]")
+    @click.option("--categories-column", help="[default: categories or tags]")
+    @click.option("--url-column", help="[default: url]")
+    @click.option("--category-separator", help="Between categories in a cell.  [default: | or ;]")
+    @wraps(command)
+    def run(category_separator: str | None, **options: Any) -> None:
+        fields = ("id", "title", "text", "categories", "url")
+        named = {field: options.pop(f"{field}_column") for field in fields}
+        command(columns=Columns(**named, separator=category_separator), **options)
+
+    return run
+
+
+def _part(_: click.Context, __: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("write 2/3 for the second of three parts.")
+    return int(match[1]), int(match[2])
+
+
+@click.group(cls=common.Group, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
-    """Build an index of categorised pages. Example: wcs-ingest wikipedia pages.parquet"""
+    """Build and look after an index of categorised pages.
+
+    \b
+    Example:
+      wcs-ingest wikipedia --limit 20000
+    """
 
 
 @main.command()
-@click.argument("source", type=common.FILE)
-@common.index_option
-@click.option("--encoder", default=DEFAULT_ENCODER)
-@click.option("--embeddings", type=common.FILE)
-@click.option("--limit", type=int)
-@common.qdrant_url_option
-@common.collection_option
-@click.option("--shards", default=1)
-@click.option("--replicas", default=1)
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@click.option(
+    "--limit",
+    type=_POSITIVE,
+    help=f"Take the first N pages.  [default: {DEFAULT_LIMIT:,} with no SOURCE, else all]",
+)
+@click.option("--all", "everything", is_flag=True, help="Take every page.")
+@click.option("--language", help="A Wikipedia's code, such as de.  [default: en]")
+@click.option("--mirror", default=WIKIMEDIA, help="Where to find Wikimedia's exports.")
+@click.option("--paper", is_flag=True, help="Read the WC-SBERT paper's two Hugging Face sets.")
+@click.option("--encoder", help="A sentence-transformers model or folder, for a new index.")
+@click.option("--embeddings", type=common.FILE, help="Ready vectors: Parquet with id, embedding.")
+@click.option(
+    "--max-words",
+    type=click.IntRange(1, 5000),
+    help=f"Words kept of a page.  [default: {MAX_WORDS}]",
+)
+@_max_tokens_option
+@click.option("--corpus", help="The name that ids belong to.  [default: the wiki or the file]")
+@_column_options
+@click.option("--subset", help="A Hugging Face data set's configuration.")
+@click.option("--split", default="train", help="Its split.")
+@click.option("--part", default="1/1", callback=_part, help="Take one share of the pages.")
+@_destination_options
 @common.hardware_options
 def wikipedia(
-    source: Path,
-    index_folder: Path,
-    encoder: str,
-    embeddings: Path | None,
-    limit: int | None,
-    qdrant_url: str | None,
-    collection: str | None,
-    shards: int,
-    replicas: int,
+    destination: Destination,
     hardware: Hardware,
+    encoder: str | None,
+    max_words: int | None,
+    max_tokens: int | None,
+    everything: bool,
+    **selected: Any,
 ) -> None:
-    """Add pages to the index. Example: wcs-ingest wikipedia pages.parquet"""
-    from itertools import islice
+    """Add pages to an index, or carry on where a run stopped.
 
-    import numpy as np
-    import pyarrow.parquet as pq
+    With no SOURCE, this streams Wikimedia's latest export. A SOURCE is a MediaWiki XML export
+    (file or URL), a Parquet, JSON Lines or CSV file, a folder of those, or hf://owner/name.
 
-    from wcs_ingest.pages import make_page
-    from wcs_ingest.writer import Destination, open_writer
-    from wcs_retrieval.arrays import unit_length
-    from wcs_retrieval.encoder import Encoder
-    from wcs_retrieval.files.tables import read_json_lines, read_parquet
+    \b
+    Examples:
+      wcs-ingest wikipedia --language de --all
+      wcs-ingest wikipedia tickets.csv --text-column body --categories-column tags
+    """
+    if everything and selected["limit"]:
+        raise click.UsageError("Give --limit or --all, not both.")
+    if not (selected["sources"] or everything):
+        selected["limit"] = selected["limit"] or DEFAULT_LIMIT
+    from wcs_ingest.ingest import ingest
 
-    model = Encoder(encoder, hardware)
-    read = read_parquet if source.suffix == ".parquet" else read_json_lines
-    rows = islice(read(source).rows(), limit)
-    if embeddings:
-        table = pq.read_table(embeddings)
-        where = {str(id_): row for row, id_ in enumerate(table["id"].to_pylist())}
-        ready = table["embedding"].combine_chunks().flatten().to_numpy().reshape(len(where), -1)
-    destination = Destination(index_folder, qdrant_url, collection, shards, replicas)
-    with open_writer(destination, model.record()) as writer:
-        while chunk := list(islice(rows, 8192 if embeddings else 256)):
-            pages = writer.unstored(
-                [
-                    make_page(
-                        "en.wikipedia.org"
-                        if "wikipedia.org" in row.get("url", "")
-                        else source.stem,
-                        str(row["id"]),
-                        row["title"],
-                        row.get("url", ""),
-                        row["text"],
-                        row["categories"],
-                        200,
-                    )
-                    for row in chunk
-                ]
-            )
-            if pages and embeddings:
-                found = ready[[where[page.payload["source_id"]] for page in pages]]
-                writer.write(pages, unit_length(found.astype(np.float32)))
-            elif pages:
-                writer.write(pages, model.embed([page.payload["text"] for page in pages]))
-        writer.store.optimize()
+    choice = EncoderChoice(encoder, max_words, max_tokens, hardware)
+    counts = ingest(Selection(**selected), destination, choice)
+    click.echo(f"{_outcomes(counts)}. {destination.folder} holds {counts['total']:,} pages.")
+
+
+def _outcomes(counts: Counter[str]) -> str:
+    others = (f"{counts[name]:,} {words}" for name, words in _OUTCOMES.items() if counts[name])
+    return "; ".join([f"{counts['added']:,} pages added", *others])
 
 
 @main.command()
 @common.index_option
-@click.option("--verify", is_flag=True)
+@click.option("--verify", is_flag=True, help="Compare every page in DuckDB with Qdrant's copy.")
 @common.json_option
 def status(index_folder: Path, verify: bool, as_json: bool) -> None:
-    """Say what the index holds. Example: wcs-ingest status --verify"""
-    from wcs_ingest.writer import Destination, open_writer
+    """Say what an index holds.
 
-    with open_writer(Destination(index_folder)) as writer:
-        click.echo(
-            json.dumps(
-                {
-                    "pages": writer.catalog.count("pages"),
-                    "vectors": writer.store.count(),
-                    "categories": writer.catalog.count("categories"),
-                    "encoder": writer.manifest.encoder.name,
-                }
-            )
-        )
+    \b
+    Example:
+      wcs-ingest status --verify
+    """
+    from wcs_ingest import status
+
+    report = status.status(index_folder, verify)
+    if as_json:
+        click.echo(json.dumps(report, ensure_ascii=False))
+        return
+    for name, value in report.items():
+        if value is not None and value is not False:
+            click.echo(f"{name.replace('_', ' '):24}{_shown(value)}")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {_shown(item)}" for name, item in value.items())
+    if value is True:
+        return "DuckDB and Qdrant agree on every page"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+@main.command()
+@click.argument("target", metavar="FILE", type=common.PATH, default="wcs-export.parquet")
+@common.index_option
+def export(target: Path, index_folder: Path) -> None:
+    """Write pages and vectors as Parquet, to ingest elsewhere.
+
+    \b
+    Example:
+      wcs-ingest export shared.parquet
+    """
+    from wcs_ingest import export
+
+    pages = export.export(index_folder, target)
+    click.echo(f"Wrote {pages:,} pages. Read them with: wcs-ingest wikipedia {target}")
+
+
+@main.command()
+@click.option("--encoder", required=True, help="The new sentence-transformers model or folder.")
+@_max_tokens_option
+@_destination_options
+@common.hardware_options
+def reembed(
+    destination: Destination, hardware: Hardware, encoder: str, max_tokens: int | None
+) -> None:
+    """Change an index's encoder, safely and resumably.
+
+    The index keeps its old vectors until the last new one is stored. On a server, name a new
+    --collection.
+
+    \b
+    Example:
+      wcs-ingest reembed --encoder sentence-transformers/all-MiniLM-L6-v2
+    """
+    from wcs_ingest import reembed
+
+    pages = reembed.reembed(destination, EncoderChoice(encoder, None, max_tokens, hardware))
+    click.echo(f"{destination.folder} uses {encoder}; {pages:,} pages have new vectors.")
+
+
+@main.command()
+@_destination_options
+def push(destination: Destination) -> None:
+    """Move an index's vectors to a Qdrant server.
+
+    \b
+    Example:
+      wcs-ingest push --qdrant-url http://localhost:6333
+    """
+    from wcs_ingest import transfer
+
+    click.echo(f"Pushed {transfer.push(destination):,} pages; {destination.folder} now uses them.")
+
+
+@main.command()
+@common.index_option
+@common.qdrant_url_option
+@common.collection_option
+def pull(index_folder: Path, qdrant_url: str | None, collection: str | None) -> None:
+    """Make or complete the DuckDB catalog from the collection.
+
+    \b
+    Example:
+      wcs-ingest pull --qdrant-url http://localhost:6333
+    """
+    from wcs_ingest import transfer
+
+    pages = transfer.pull(Destination(index_folder, qdrant_url, collection))
+    click.echo(f"{index_folder} holds {pages:,} pages.")
+
+
+@main.command()
+@common.index_option
+def rebuild(index_folder: Path) -> None:
+    """Make the embedded Qdrant shard again from the catalog.
+
+    \b
+    Example:
+      wcs-ingest rebuild --index wcs-index
+    """
+    from wcs_ingest import transfer
+
+    click.echo(f"Rebuilt the vectors of {transfer.rebuild(index_folder):,} pages.")

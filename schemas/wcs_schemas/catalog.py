@@ -34,6 +34,9 @@ CREATE TABLE IF NOT EXISTS pending_pages (page_id BIGINT NOT NULL);
 -- How far each XML export has been read, as JSON.
 CREATE TABLE IF NOT EXISTS bookmarks (source VARCHAR NOT NULL, bookmark VARCHAR NOT NULL);
 
+-- Categories that a wiki's own category pages mark as hidden, and so as maintenance.
+CREATE TABLE IF NOT EXISTS hidden_categories (name VARCHAR NOT NULL);
+
 -- The file behind each corpus that is named after one.
 CREATE TABLE IF NOT EXISTS corpus_files (
     corpus VARCHAR NOT NULL,

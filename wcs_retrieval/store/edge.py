@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,6 +19,10 @@ from wcs_schemas.manifests import CollectionRecord
 
 # Points reach Python as lists of floats, eight times the size of the arrays they become.
 _POINTS_PER_READ = 2048
+_POINTS_PER_UPDATE = 256
+_ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
+# Optimising copies a segment, so its size bounds the memory and the spare disk that it takes.
+_SEGMENT_KILOBYTES = 200_000
 
 
 class EdgeStore:
@@ -38,7 +42,10 @@ class EdgeStore:
             vectors={VECTOR_NAME: vector},
             # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
-            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, 0.999),
+            quantization_config=edge.ScalarQuantizationConfig(
+                edge.ScalarType.Int8, 0.999, memory=edge.Memory.Cached
+            ),
+            optimizers=edge.EdgeOptimizersConfig(max_segment_size=_SEGMENT_KILOBYTES),
         )
         folder.mkdir(parents=True, exist_ok=True)
         shard = edge.EdgeShard.create(str(folder), config)
@@ -54,12 +61,13 @@ class EdgeStore:
         return parse_record(CollectionRecord, json.dumps(payload), self._folder)
 
     def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
-        points = [
+        points = (
             edge.Point(id_, {VECTOR_NAME: vector.tolist()}, cast(dict[str, Any], payload))
             for id_, vector, payload in zip(ids, vectors, payloads, strict=True)
-        ]
+        )
         with self._reporting("write to"):
-            self._shard.update(edge.UpdateOperation.upsert_points(points))
+            while some := list(islice(points, _POINTS_PER_UPDATE)):
+                self._shard.update(edge.UpdateOperation.upsert_points(some))
             self._shard.flush()
 
     def optimize(self) -> None:
@@ -118,4 +126,6 @@ class EdgeStore:
         try:
             yield
         except Exception as error:  # Qdrant Edge raises bare Exceptions.
-            raise WcsError(f"Cannot {action} {self._folder} ({first_line(error)}).") from error
+            raise WcsError(
+                f"Cannot {action} {self._folder} ({first_line(error)}). {_ADVICE}"
+            ) from error

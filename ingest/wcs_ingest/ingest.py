@@ -1,0 +1,151 @@
+"""One ingest: from the sources that the user named to pages in an index."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+
+from wcs_ingest.background import in_background
+from wcs_ingest.encoders import Embedder
+from wcs_ingest.folder import create_index, hold_or_start_index
+from wcs_ingest.forecast import Forecast
+from wcs_ingest.loader import Loader
+from wcs_ingest.options import Destination, EncoderChoice, Selection
+from wcs_ingest.reading import Batch, Reading, Source, rows_with_vectors
+from wcs_ingest.server import encoder_on, location_of, refuse_other_location
+from wcs_ingest.sources.corpora import CorpusNames
+from wcs_ingest.sources.find import find_sources
+from wcs_ingest.sources.mediawiki import XmlSource
+from wcs_ingest.sources.tables import TableSource
+from wcs_ingest.writer import Writer, open_writer
+from wcs_retrieval.errors import WcsError
+from wcs_retrieval.progress import log, progress_bar
+from wcs_schemas.manifests import IndexManifest
+
+
+def ingest(selection: Selection, destination: Destination, choice: EncoderChoice) -> Counter[str]:
+    """Add or update the selected pages, and count what became of them."""
+    folder = destination.folder
+    with hold_or_start_index(folder) as manifest, ExitStack() as stack:
+        if manifest:
+            refuse_other_location(destination, manifest.server)
+        writer = stack.enter_context(open_writer(folder)) if manifest else None
+        corpora = CorpusNames(writer.catalog.notes("corpus_files") if writer else [])
+        sources = find_sources(selection, corpora)
+        embedder = _choose_encoder(choice, manifest, destination, sources)
+        bookmarks = dict(writer.catalog.notes("bookmarks") if writer else [])
+        reading = Reading(
+            sources, embedder.max_words, selection.limit, selection.part, bookmarks, folder
+        )
+        batches = _checked(stack.enter_context(in_background(reading.batches)), embedder, selection)
+        if not writer:
+            batches = _peek_pages(batches, sources)
+            create_index(destination, embedder.record())
+            writer = stack.enter_context(open_writer(folder))
+        writer.catalog.replace_notes("corpus_files", corpora.claims)
+        log.info("Stop at any time: the index stays usable, and the same command carries on.")
+        counts = _load(batches, writer, embedder, reading)
+        if not counts["read"]:
+            raise _no_pages(sources)
+        counts["total"] = writer.catalog.count_pages()
+        return counts
+
+
+def _choose_encoder(
+    choice: EncoderChoice,
+    manifest: IndexManifest | None,
+    destination: Destination,
+    sources: Sequence[Source],
+) -> Embedder:
+    """The index's encoder, else the collection's, else an export's, else the user's choice."""
+    exports = [source for source in sources if isinstance(source, TableSource) and source.encoder]
+    embedder = Embedder(choice)
+    if manifest:
+        embedder.known = manifest.encoder
+        advice = "Leave out --encoder and its limits, or change them with: wcs-ingest reembed"
+        embedder.require_known(destination.folder, advice)
+    elif (server := location_of(destination)) and (theirs := encoder_on(server)):
+        embedder.known = theirs
+        advice = "Use that one, or choose another --collection."
+        embedder.require_known(f"Collection {server.collection}", advice)
+    elif exports:
+        embedder.known = exports[0].encoder
+    for export in exports:
+        export.require_encoder(embedder.record())
+    return embedder
+
+
+def _checked(batches: Iterator[Batch], embedder: Embedder, selection: Selection) -> Iterator[Batch]:
+    """Check a sample of each source's ready vectors before any of them is stored."""
+    trusted = None
+    for batch in batches:
+        embedder.language = selection.language or batch.language
+        if batch.pages and batch.source != trusted:
+            if batch.vectors is not None and (given := rows_with_vectors(batch.vectors)):
+                pages = [batch.pages[row] for row in given]
+                embedder.check_vectors(pages, batch.vectors[given], batch.source)
+                trusted = batch.source
+            elif selection.embeddings and trusted is None:
+                raise WcsError(
+                    f"{selection.embeddings} has no vector for the first {len(batch.pages):,} "
+                    f"pages of {batch.source}. Their ids must match."
+                )
+        yield batch
+
+
+def _peek_pages(batches: Iterator[Batch], sources: Sequence[Source]) -> Iterator[Batch]:
+    """Read up to the first page, so that bad input makes no index."""
+    head = []
+    for batch in batches:
+        head.append(batch)
+        if batch.pages:
+            return chain(head, batches)
+    raise _no_pages(sources)
+
+
+def _no_pages(sources: Sequence[Source]) -> WcsError:
+    names = sources[0].name + (" or the other sources" if sources[1:] else "")
+    return WcsError(f"Found no page to ingest in {names}. Check the source and the options.")
+
+
+def _load(
+    batches: Iterator[Batch], writer: Writer, embedder: Embedder, reading: Reading
+) -> Counter[str]:
+    loader, bookmarks = Loader(writer, embedder), dict(reading.bookmarks)
+    ours = {s.key(reading.part) for s in reading.sources if isinstance(s, XmlSource)}
+
+    def forget_other_bookmarks() -> None:
+        """Another export's pages are being replaced, so it no longer counts as read."""
+        if others := bookmarks.keys() - ours:
+            for key in others:
+                del bookmarks[key]
+            writer.catalog.replace_notes("bookmarks", bookmarks.items())
+
+    with _keeping_what_came_before(loader), progress_bar("Ingesting", None, "pages") as bar:
+        forecast = Forecast(bar, reading.limit, reading.part[1])
+        for batch in batches:
+            forecast.expect(batch.expected)
+            forecast.reach(max(0, batch.taken - len(batch.pages) * reading.part[1]))
+            loader.hide(batch.hidden_categories)
+            loader.add(batch.pages, batch.vectors, forecast.written, forget_other_bookmarks)
+            if batch.bookmarks:
+                bookmarks |= batch.bookmarks
+                writer.catalog.replace_notes("bookmarks", bookmarks.items())
+            forecast.reach(batch.taken)
+            loader.counts["read"], loader.counts["malformed"] = batch.taken, batch.malformed
+            loader.counts["uncategorised"] += sum(
+                not (page.payload["categories"] or page.payload["maintenance_categories"])
+                for page in batch.pages
+            )
+    loader.finish()
+    return loader.counts
+
+
+@contextmanager
+def _keeping_what_came_before(loader: Loader) -> Iterator[None]:
+    try:
+        yield
+    except WcsError as error:
+        if not any(loader.counts[name] for name in ("added", "replaced", "unchanged")):
+            raise
+        raise WcsError(f"{error} The pages stored before that are kept.") from error

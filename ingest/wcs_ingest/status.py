@@ -1,0 +1,64 @@
+"""What an index holds, and the proof that its two sides agree."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wcs_ingest.folder import hold_index
+from wcs_ingest.pages import Page
+from wcs_ingest.writer import Writer, open_writer
+from wcs_retrieval.errors import WcsError
+from wcs_retrieval.probes import same_encoder
+from wcs_retrieval.progress import log, progress_bar
+
+
+def status(folder: Path, verify: bool = False) -> dict[str, Any]:
+    with hold_index(folder) as manifest, open_writer(folder) as writer:
+        pages, vectors = writer.catalog.count_pages(), writer.store.count()
+        categories, marked = writer.catalog.count_categories()
+        if verify:
+            _verify(writer, vectors)
+        if manifest.server and vectors > pages:
+            log.info(f"{vectors - pages:,} pages are only on the server; see wcs-ingest pull.")
+        return {
+            "pages": pages,
+            "vectors": vectors,
+            "categories": categories,
+            "maintenance_categories": marked,
+            "corpora": writer.catalog.count_corpora(),
+            "encoder": manifest.encoder.name,
+            **manifest.encoder.model_dump(include={"dimension", "max_words", "max_tokens"}),
+            "server": manifest.server and manifest.server.model_dump(),
+            "format_version": manifest.format_version,
+            "verified": verify,
+        }
+
+
+def _verify(writer: Writer, vectors_stored: int) -> None:
+    """Compare every page's payload and vector in DuckDB with those in Qdrant."""
+    store, server, ids = writer.store, writer.manifest.server, writer.catalog.ids()
+    refill = f"wcs-ingest {'push' if server else 'rebuild'}"
+
+    def fail(problem: str) -> WcsError:
+        return WcsError(
+            f"The catalog and the collection disagree: {problem}. To trust the catalog, run "
+            f"`{refill}`; to trust the collection, `wcs-ingest pull`."
+        )
+
+    if not same_encoder(store.record().encoder, writer.manifest.encoder):
+        raise fail("they record different encoders")
+    if repeats := len(ids) - len(np.unique(ids)):
+        raise fail(f"the catalog has {repeats:,} pages twice")
+    if vectors_stored > len(ids) and not server:
+        raise fail(f"{vectors_stored - len(ids):,} vectors have no page")
+    if missing := len(np.setdiff1d(ids, store.ids(vectors_stored + 1))):
+        raise fail(f"{missing:,} pages have no vector")
+    with progress_bar("Verifying", len(ids), "pages") as bar:
+        for pages, vectors in writer.catalog.read(ids):
+            batch = [page.id for page in pages]
+            same = (store.vectors(batch) == vectors).all(axis=1)
+            for page, payload, same_vector in zip(pages, store.payloads(batch), same, strict=True):
+                if not same_vector or payload != page.payload or Page.of(payload) != page:
+                    raise fail(f"page {page.id} ({page.payload['title']!r}) differs")
+            bar.update(len(pages))
