@@ -44,8 +44,8 @@ def _destination_options(command: Callable[..., None]) -> Callable[..., None]:
     @common.index_option
     @common.qdrant_url_option
     @common.collection_option
-    @click.option("--shards", type=_POSITIVE, default=1, help="Shards of a new collection.")
-    @click.option("--replicas", type=_POSITIVE, default=1, help="Copies of each shard.")
+    @click.option("--shards", type=_POSITIVE, help="Of a new collection.  [default: the server's]")
+    @click.option("--replicas", type=_POSITIVE, help="Of each shard.  [default: the server's]")
     @wraps(command)
     def run(**options: Any) -> None:
         names = ("index_folder", "qdrant_url", "collection", "shards", "replicas")

@@ -53,5 +53,5 @@ class Destination:
     folder: Path
     qdrant_url: str | None = None
     collection: str | None = None
-    shards: int = 1
-    replicas: int = 1
+    shards: int | None = None
+    replicas: int | None = None

@@ -15,7 +15,7 @@ def location_of(
     """What the options name, with anything that they leave out taken from `remembered`."""
     url = destination.qdrant_url or (remembered.url if remembered else None)
     if not url:
-        if destination.collection or (destination.shards, destination.replicas) != (1, 1):
+        if destination.collection or destination.shards or destination.replicas:
             raise WcsError("--collection, --shards and --replicas need a server: add --qdrant-url.")
         return None
     if remembered and remembered.url.rstrip("/") == url.rstrip("/"):
