@@ -15,10 +15,10 @@ from mwparserfromhell.wikicode import Wikicode
 
 from wcs_ingest.pages import CHARACTERS_PER_WORD
 
-MAX_MARKUP_CHARACTERS = 500_000
+MAX_MARKUP_CHARACTERS = 400_000
 # The parser backtracks on markup that is never closed, so it gets little at a time.
 _MAX_PARAGRAPH_CHARACTERS = 4000
-_MAX_UNCLOSED = 8
+_MAX_UNCLOSED = 4
 
 _NOT_PROSE = (
     "ref|references|gallery|imagemap|math|chem|ce|score|timeline|graph|hiero|syntaxhighlight|source"
@@ -46,7 +46,8 @@ _TIDYING = (
 )
 
 _DISAMBIGUATION_TEMPLATES = (
-    r"disambig(?:uation)?(?: cleanup)?|disamb|dab|[\w -]{1,40} disambiguation|geodis|hndis"
+    r"disambig(?:uation)?(?: cleanup)?|disamb|dab|geodis|hndis"
+    r"|(?!italic)[\w -]{1,40} disambiguation"
     r"|numberdis|mathdab|begriffsklärung|homonymie|desambiguación|desambiguação|desambiguació|desambig"
     r"|disambigua|dp|dpintro|ujednoznacznienie|rozcestník|förgrening|gren|flertydig|peker"
     r"|täsmennyssivu|egyért|dezambiguizare|anlam ayrımı|неоднозначность|многозначность"

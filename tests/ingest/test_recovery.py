@@ -1,0 +1,130 @@
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from wcs_ingest.encoders import Embedder
+from wcs_retrieval.catalog import open_catalog
+from wcs_retrieval.store.edge import EdgeStore
+
+from .killing import survive_kills
+from .making import make_rows, write_jsonl
+from .running import COMMAND, Workspace
+
+
+def interrupt(monkeypatch, owner, name, call):
+    """Ctrl-C, just before that call of the method."""
+    real, calls = getattr(owner, name), iter(range(1, 10**6))
+
+    def method(*arguments):
+        if next(calls) == call:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, method)
+
+
+@pytest.mark.slow
+def test_kills_lose_and_duplicate_nothing(tmp_path):
+    assert survive_kills(tmp_path, kills=3, pages=2000, longest_life=0.5)["kills"] == 3
+
+
+def test_pages_that_only_the_catalog_has_are_not_embedded_again(
+    space, corpus_file, reference, monkeypatch
+):
+    interrupt(monkeypatch, EdgeStore, "upsert", call=2)
+    space.ingest(corpus_file, fails=True)
+    assert len(space.pages()) == 32
+    assert "4 pages added; 96 already stored; 4 embedded." in space.ingest(corpus_file)
+    space.assert_equals(reference)
+
+
+@pytest.mark.slow
+def test_a_write_that_fails_gives_a_message_and_loses_nothing(filled, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    path = write_jsonl(tmp_path / "more.jsonl", make_rows(1000))
+    command = [*COMMAND, "wikipedia", path, "--index", filled.index]
+    run = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert run.stderr.splitlines()[-1].startswith("Error: Cannot")
+    filled.ingest(path)
+    assert filled.verify()["pages"] == 1100
+
+
+@pytest.mark.parametrize(
+    ("damage", "message", "repair"),
+    [
+        ("DELETE FROM pages WHERE source_id = '1'", "1 vectors have no page", "pull"),
+        ("UPDATE pages SET categories = [] WHERE source_id = '1'", "differs", "pull"),
+        ("UPDATE pages SET vector = (SELECT min(vector) FROM pages)", "differs", "pull"),
+        ("INSERT INTO pages FROM pages LIMIT 1", "twice", "pull"),
+        ("INSERT INTO pages SELECT * REPLACE (id - 1 AS id) FROM pages", "no vector", None),
+    ],
+)
+def test_verify_finds_a_disagreement(filled, damage, message, repair):
+    with open_catalog(filled.index) as catalog:
+        catalog.execute(damage)
+    assert message in filled.run("status", "--verify", fails=True).output
+    if repair:
+        (filled.index / "catalog.duckdb").unlink()
+        assert "wcs-ingest pull" in filled.run("status", fails=True).output
+        filled.run(repair)
+        assert filled.verify()["pages"] == 100
+
+
+def test_an_index_outlives_a_shard_that_cannot_be_read(filled, reference, tmp_path, monkeypatch):
+    for path in (filled.index / "vectors").rglob("*.json"):
+        path.write_text('{"a format": "of the future"}')
+    monkeypatch.delattr(Embedder, "embed")
+    assert "wcs-ingest rebuild" in filled.run("status", fails=True).output
+    assert "100 pages" in filled.run("export", tmp_path / "all.parquet").output
+    filled.run("rebuild")
+    filled.assert_equals(reference, tolerance=0)
+    shutil.rmtree(filled.index / "vectors")
+    assert "wcs-ingest rebuild" in filled.run("status", fails=True).output
+
+
+def test_an_export_is_read_back_exactly(reference, space, other_encoder, tmp_path):
+    export = tmp_path / "shared.parquet"
+    reference.run("export", export)
+    assert "another encoder" in space.ingest(export, "--encoder", other_encoder, fails=True)
+    assert space.run("wikipedia", export).stdout.startswith("100 pages added. ")
+    space.assert_equals(reference, tolerance=0)
+    assert space.verify() == reference.verify()
+
+
+@pytest.fixture(scope="module")
+def reembedded(tmp_path_factory, other_encoder, corpus_file):
+    space = Workspace(tmp_path_factory.mktemp("reembedded") / "index", other_encoder)
+    space.ingest(corpus_file)
+    return space
+
+
+def test_reembedding_keeps_the_old_index_until_it_is_done(
+    filled, reference, reembedded, monkeypatch
+):
+    interrupt(monkeypatch, Embedder, "embed", call=2)
+    filled.run("reembed", "--encoder", reembedded.encoder, fails=True)
+    filled.assert_equals(reference, tolerance=0)
+    interrupt(monkeypatch, Embedder, "embed", call=4)
+    filled.run("reembed", "--encoder", reembedded.encoder)
+    filled.assert_equals(reembedded)
+    assert "0 pages have new" in filled.run("reembed", "--encoder", reembedded.encoder).output
+
+
+@pytest.mark.parametrize("part", ["catalog.duckdb", "vectors", "index.json"])
+def test_a_switch_that_was_cut_short_is_finished(filled, reembedded, monkeypatch, part):
+    def replace(source, target, real=Path.replace):
+        if target == filled.index / part:
+            raise KeyboardInterrupt
+        return real(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", replace)
+        filled.run("reembed", "--encoder", reembedded.encoder, fails=True)
+    assert filled.verify()["encoder"] == str(reembedded.encoder)
+    filled.assert_equals(reembedded)
