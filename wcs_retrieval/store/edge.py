@@ -22,12 +22,13 @@ _POINTS_PER_READ = 2048
 _POINTS_PER_UPDATE = 256
 _ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
 # Optimising copies a segment, so its size bounds the memory and the spare disk that it takes.
-_SEGMENT_KILOBYTES = 200_000
+_SEGMENT_KILOBYTES = 500_000
 
 
 class EdgeStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._unoptimized_bytes = 0
         with self._reporting("open"):
             self._shard = edge.EdgeShard.load(str(folder))
 
@@ -37,13 +38,15 @@ class EdgeStore:
             record.encoder.dimension,
             edge.Distance.Dot,
             datatype=edge.VectorStorageDatatype.Float16,
+            memory=edge.Memory.Cold,
         )
         config = edge.EdgeConfig(
             vectors={VECTOR_NAME: vector},
             # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
+            # Cold is mapped, and read when a query needs it. Cached reads it all on opening.
             quantization_config=edge.ScalarQuantizationConfig(
-                edge.ScalarType.Int8, 0.999, memory=edge.Memory.Cached
+                edge.ScalarType.Int8, 0.999, memory=edge.Memory.Cold
             ),
             optimizers=edge.EdgeOptimizersConfig(max_segment_size=_SEGMENT_KILOBYTES),
         )
@@ -69,8 +72,12 @@ class EdgeStore:
             while some := list(islice(points, _POINTS_PER_UPDATE)):
                 self._shard.update(edge.UpdateOperation.upsert_points(some))
             self._shard.flush()
+        self._unoptimized_bytes += vectors.size * 2
+        if self._unoptimized_bytes > 0.75 * _SEGMENT_KILOBYTES * 1024:
+            self.optimize()
 
     def optimize(self) -> None:
+        self._unoptimized_bytes = 0
         with self._reporting("write to"):
             self._shard.optimize()
 
