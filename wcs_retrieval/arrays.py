@@ -8,3 +8,19 @@ Ints = NDArray[np.integer]
 def unit_length(vectors: Floats) -> Floats:
     norms: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return vectors / np.maximum(norms, 1e-12)
+
+
+def softmax(logits: Floats) -> Floats:
+    exponents = np.exp(logits - logits.max(-1, keepdims=True))
+    shares: Floats = exponents / exponents.sum(-1, keepdims=True)
+    return shares
+
+
+def mean_of_nearest(
+    vectors: Floats, keys: Floats, values: Floats, count: int, temperature: float
+) -> Floats:
+    """For each vector, the values of its `count` nearest keys, the nearer weighing more."""
+    similarities = vectors @ keys.T
+    nearest = np.argpartition(similarities, -count, axis=1)[:, -count:]
+    weights = softmax(np.take_along_axis(similarities, nearest, 1) / temperature)
+    return (weights[:, None] @ values[nearest])[:, 0]

@@ -11,7 +11,6 @@ from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.files.text import open_text
 
-PAPER_TEMPLATE = "This article covers topics related to {}"
 MAX_LABELS = 10_000
 MAX_LINE_CHARACTERS = 2_000
 

@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from wcs_retrieval.files.tables import Row, Table
+from wcs_retrieval.matches import PageMatch
+
 
 class Pairs:
     """A category is a positive for one label, and so a negative for every other.
@@ -14,11 +17,11 @@ class Pairs:
     def __init__(self) -> None:
         self._votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
-    def add(self, labels: Iterable[int], categories: Iterable[Sequence[str]]) -> "Pairs":
-        """Count pages, given each one's label and its categories."""
-        for label, names in zip(labels, categories, strict=True):
-            for name in names:
-                self._votes[name][int(label)] += 1
+    def add(self, pages_by_label: Iterable[Sequence[PageMatch]]) -> "Pairs":
+        for label, pages in enumerate(pages_by_label):
+            for page in pages:
+                for name in page.categories:
+                    self._votes[name][label] += 1
         return self
 
     def positives(self) -> dict[str, int]:
@@ -30,7 +33,10 @@ class Pairs:
                 ranked.append((lead, name, label))
         return {name: label for _, name, label in sorted(ranked, key=lambda row: -row[0])}
 
-    def rows(self, label_names: Sequence[str]) -> Iterator[tuple[str, str, bool]]:
-        for category, positive in self.positives().items():
-            for label, name in enumerate(label_names):
-                yield category, name, label == positive
+    def table(self, label_names: Sequence[str]) -> Table:
+        def rows() -> Iterator[Row]:
+            for category, positive in self.positives().items():
+                for label, name in enumerate(label_names):
+                    yield {"category": category, "label": name, "positive": int(label == positive)}
+
+        return Table(["category", "label", "positive"], rows)

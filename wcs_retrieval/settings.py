@@ -10,7 +10,15 @@ DEFAULT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MAX_WORDS = 200
 MAX_TOKENS = 128
+MAX_WINDOWS = 8
+MAX_TRAINING_TEXTS = 20_000
+QUERY_TOP = 10
+PRETRAIN_STEPS = 1000
+PRETRAIN_BATCH = 256
+PAPER_TEMPLATE = "This article covers topics related to {}"
+PAPER_THRESHOLD = 0.85
 
+Method = Literal["default", "quick", "published", "vocabulary"]
 Precision = Literal["float32", "bfloat16", "float16"]
 
 
@@ -23,3 +31,14 @@ class Hardware:
 
 
 AUTOMATIC = Hardware()
+
+
+@dataclass(frozen=True)
+class VocabularyModels:
+    masked: str = "google-bert/bert-base-uncased"
+    classifier: str = "google-bert/bert-base-cased"
+    # One T5 model, one model for each direction, or none.
+    translators: tuple[str, ...] = ("google/flan-t5-base",)
+
+
+VOCABULARY_MODELS = VocabularyModels()

@@ -33,6 +33,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 text_column_option = click.option(
     "--text-column", "text_columns", multiple=True, help="The column to read. Repeat to join."
 )
+any_language_option = click.option(
+    "--any-language", is_flag=True, help="Accept texts that are not in the encoder's language."
+)
+format_option = click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["lines", "csv", "tsv", "jsonl", "parquet"]),
+    help="The input's format.  [default: by its ending, else lines]",
+)
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The same seed, the same model."
 )

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from wcs_retrieval.arrays import Floats
 from wcs_retrieval.encoder.folder import locate, read_prefixes, write_prefixes
-from wcs_retrieval.encoder.hardware import choose_device, choose_dtype
+from wcs_retrieval.encoder.hardware import choose_device, choose_dtype, length_sorted_batches
 from wcs_retrieval.encoder.network import Network, Tokens
 from wcs_retrieval.encoder.packed import load_packed
 from wcs_retrieval.errors import WcsError, first_line
@@ -21,9 +21,6 @@ from wcs_schemas.manifests import EncoderRecord
 
 Role = Literal["query", "passage"]
 
-# A processor is fastest on batches that fit its cache; an accelerator needs large ones.
-_CPU_BATCH_TOKENS = 1024
-_ACCELERATOR_BATCH_TOKENS = 65_536
 _TEXTS_SORTED_TOGETHER = 2048
 _MAX_WORD_CHARACTERS = 40
 
@@ -51,8 +48,6 @@ class Encoder:
         self.network.tokenizer.no_padding()
         self.network.tokenizer.enable_truncation(self.max_tokens)
         self._prefixes = dict(zip(("query", "passage"), read_prefixes(name, folder), strict=True))
-        on_cpu = self.device.type == "cpu"
-        self._batch_tokens = _CPU_BATCH_TOKENS if on_cpu else _ACCELERATOR_BATCH_TOKENS
 
     @classmethod
     def from_record(cls, record: EncoderRecord, hardware: Hardware = AUTOMATIC) -> "Encoder":
@@ -116,7 +111,9 @@ class Encoder:
         cut = []
         for text in texts:
             match = lead.match(text, endpos=words * _MAX_WORD_CHARACTERS)
-            cut.append(self._prefixes[role] + (match[0].lstrip() if match else ""))
+            # Half of a surrogate pair, which JSON allows, would stop the tokenizer.
+            start = match[0].lstrip().encode(errors="ignore").decode() if match else ""
+            cut.append(self._prefixes[role] + start)
         return [
             [encoding.ids, *(more.ids for more in encoding.overflowing[: windows - 1])]
             if windows > 1
@@ -144,10 +141,7 @@ class Encoder:
                 yield start, current
 
     def _run_batches(self, sequences: Sequence[Tokens]) -> Iterator[tuple[list[int], Tensor]]:
-        order = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
-        while order:
-            size = max(1, self._batch_tokens // max(1, len(sequences[order[0]])))
-            rows, order = order[:size], order[size:]
+        for rows in length_sorted_batches(sequences, self.device):
             yield rows, functional.normalize(self.network([sequences[row] for row in rows]))
 
 

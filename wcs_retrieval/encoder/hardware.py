@@ -1,11 +1,16 @@
-"""The device, precision and thread count that suit this machine."""
+"""The device, precision, thread count and batch size that suit this machine."""
 
 import os
+from collections.abc import Iterator, Sequence, Sized
 
 import torch
 
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.settings import Hardware
+
+# A processor is fastest on batches that fit its cache; an accelerator needs large ones.
+_CPU_BATCH_TOKENS = 1024
+_ACCELERATOR_BATCH_TOKENS = 32_768
 
 
 def choose_device(hardware: Hardware) -> torch.device:
@@ -31,6 +36,19 @@ def choose_dtype(hardware: Hardware, device: torch.device) -> torch.dtype:
     features = torch.cpu.get_capabilities()
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     return torch.bfloat16 if device.type == "cpu" and native else torch.float32
+
+
+def length_sorted_batches(
+    sequences: Sequence[Sized], device: torch.device, widen: int = 1
+) -> Iterator[list[int]]:
+    """Row numbers, longest first, in batches under the device's token budget."""
+    budget = widen * _CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS
+    order = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
+    start = 0
+    while start < len(order):
+        size = max(1, budget // max(1, len(sequences[order[start]])))
+        yield order[start : start + size]
+        start += size
 
 
 def _respect_container_quota() -> None:

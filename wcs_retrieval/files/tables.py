@@ -10,7 +10,7 @@ from statistics import mean, median_low
 from typing import TYPE_CHECKING, Any
 
 from wcs_retrieval.errors import WcsError, first_line
-from wcs_retrieval.files.text import open_text
+from wcs_retrieval.files.text import encoding_of, open_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,6 +28,7 @@ class Table:
     columns: list[str]
     rows: Callable[[], Iterator[Row]]  # each call reads from the start
     schema: "pa.Schema | None" = None
+    from_windows: bool = False
 
 
 def find_column(columns: Sequence[str], wanted: Sequence[str]) -> str | None:
@@ -100,7 +101,7 @@ def read_delimited(path: Path, expected: Sequence[str]) -> Table:
                 )
             yield dict(zip(columns, cells + [""] * len(columns), strict=False))
 
-    return Table(columns, rows)
+    return Table(columns, rows, from_windows=encoding_of(path) != "utf-8")
 
 
 def _records(path: Path, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

@@ -1,0 +1,121 @@
+"""Writing rows as CSV, TSV, JSON Lines or Parquet, to a file or to standard output."""
+
+import csv
+import datetime
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+from wcs_retrieval.errors import WcsError, first_line
+from wcs_retrieval.files.atomic import atomic_file
+from wcs_retrieval.files.tables import Row, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Item = TypeVar("Item")
+
+_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|\.\d+)([eE][+-]?\d+)?%?\s*")
+_ROW_GROUP = 16_384
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    return iter(lambda: list(islice(iterator, size)), [])
+
+
+def check_output(target: Path, *inputs: Path) -> None:
+    for source in inputs:
+        same = target.exists() and source.exists() and target.samefile(source)
+        if same or target.resolve().is_relative_to(source.resolve()):
+            raise WcsError(f"Writing {target} would change the input, {source}. Name another file.")
+
+
+def write_table(table: Table, target: Path) -> None:
+    """The file's ending chooses the format."""
+    file_format = target.suffix.lower()[1:]
+    if file_format not in _FORMATS:
+        raise WcsError(f"Cannot write {target}. End its name in .{', .'.join(_FORMATS)}.")
+    # Excel reads a CSV as UTF-8 only after a byte order mark, which other programs trip over.
+    encoding = "utf-8-sig" if table.from_windows and file_format != "jsonl" else "utf-8"
+    with atomic_file(target) as path:
+        if file_format == "parquet":
+            _write_parquet(table, path)
+            return
+        with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            _write_text(table, file, file_format)
+
+
+def print_table(table: Table, file_format: str) -> None:
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
+    _write_text(table, sys.stdout, file_format)
+
+
+def _write_text(table: Table, file: TextIO, file_format: str) -> None:
+    if file_format == "jsonl":
+        file.writelines(_json(row) + "\n" for row in table.rows())
+        return
+    writer = csv.writer(file, delimiter="\t" if file_format == "tsv" else ",")
+    lines = ([_cell(row.get(column)) for column in table.columns] for row in table.rows())
+    # Making the first row may refuse the input, and then not even a header should appear.
+    writer.writerows([map(_cell, table.columns), *islice(lines, 1)])
+    writer.writerows(lines)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return _json(value)
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def _json(value: object) -> str:
+    return json.dumps(_plain(value), ensure_ascii=False, default=str)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def infer_schema(table: Table) -> "pa.Schema":
+    """The types that hold every row of a table that declares none."""
+    import pyarrow as pa
+
+    schemas = [pa.schema([(column, pa.null()) for column in table.columns])]
+    try:
+        for rows in chunks(table.rows(), _ROW_GROUP):
+            found = pa.table(_columns(rows, table.columns)).schema
+            schemas = [pa.unify_schemas([*schemas, found], promote_options="permissive")]
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise WcsError(
+            f"Parquet needs one type for each column ({first_line(error)}). Write .jsonl instead."
+        ) from error
+    return schemas[0]
+
+
+def _write_parquet(table: Table, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = table.schema or infer_schema(table)
+    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        for rows in chunks(table.rows(), _ROW_GROUP):
+            writer.write_table(pa.table(_columns(rows, table.columns), schema))
+
+
+def _columns(rows: list[Row], names: Sequence[str]) -> dict[str, list[Any]]:
+    return {name: [row.get(name) for row in rows] for name in names}

@@ -1,0 +1,1 @@
+"""Training methods: plain functions that all return a Classifier."""

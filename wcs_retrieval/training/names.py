@@ -1,0 +1,46 @@
+"""A head made from the labels' names alone, which every other step starts from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wcs_retrieval.arrays import Floats, unit_length
+from wcs_retrieval.encoder import Encoder
+from wcs_retrieval.head import Head
+from wcs_retrieval.labels import Labels
+from wcs_retrieval.settings import PAPER_TEMPLATE
+from wcs_schemas.manifests import HeadSettings
+
+TEMPLATES = (PAPER_TEMPLATE, "Topic: {}.", "Category: {}", "A question about {}")
+MENTION_WEIGHT = 0.13
+
+# These are for an encoder that gives unrelated texts a cosine of 0; see `spread`.
+_SCALE = 20
+_NONE_BELOW = 0.15
+
+
+def name_vectors(encoder: Encoder, labels: Labels, templates: Sequence[str]) -> Floats:
+    """For each term, the mean of its vectors in all the templates."""
+    prompts = [prompt for template in templates for prompt in labels.prompts(template)]
+    vectors = encoder.embed(prompts, "query", action="Reading labels")
+    return unit_length(vectors.reshape(len(templates), len(labels.terms), -1).mean(0))
+
+
+def spread(encoder: Encoder) -> float:
+    """How much of the range from 0 to 1 the encoder's cosines use.
+
+    Unrelated texts score near 0 with one encoder and 0.75 with another, so every constant
+    that is compared with a cosine is scaled by this.
+    """
+    probes = np.array(list(encoder.record().probes.values()))
+    return float(1 - (probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+
+
+def plain_head(labels: Labels, vectors: Floats, spread: float, mention_weight: float) -> Head:
+    settings = HeadSettings(
+        scale=_SCALE / spread,
+        none_below=1 - spread + _NONE_BELOW * spread,
+        mention_weight=mention_weight * spread,
+        term_names=[term.name for term in labels.terms],
+    )
+    return Head(settings, labels.owners, vectors, np.zeros(len(vectors), np.float32))

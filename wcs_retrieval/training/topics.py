@@ -1,0 +1,74 @@
+"""Wikipedia's topics: clusters of pages, over which labels and texts are smoothed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from wcs_retrieval.arrays import Floats, Ints, mean_of_nearest, unit_length
+from wcs_retrieval.head import Head
+
+_MAX_TOPICS = 4096
+_PAGES_PER_TOPIC = 4
+_ROUNDS = 2
+_TEMPERATURE = 0.1
+_TEXT_SMOOTHING = 1.2
+# Between these cosines of rival labels' surroundings, trust in the index falls from 1 to 0.
+_DISTINCT, _ALIKE = 0.6, 0.8
+# With fewer pages than this, the topics are too coarse to be trusted in full.
+_ENOUGH_PAGES = 20_000
+
+
+@dataclass(frozen=True)
+class Topics:
+    vectors: Floats
+    pages: int
+    spread: float
+
+    @classmethod
+    def of(cls, pages: Floats, spread: float, seed: int) -> "Topics":
+        """Spherical k-means."""
+        count = min(_MAX_TOPICS, -(-len(pages) // _PAGES_PER_TOPIC))
+        points = torch.from_numpy(pages)
+        centres = points[np.random.default_rng(seed).permutation(len(pages))[:count]]
+        for _ in range(_ROUNDS):
+            nearest = torch.cat([(block @ centres.T).argmax(1) for block in points.split(2048)])
+            # The small remainder keeps a centre that no page chose where it is.
+            sums = (1e-3 * centres).index_add_(0, nearest, points)
+            centres = torch.nn.functional.normalize(sums)
+        return cls(centres.numpy(), len(pages), spread)
+
+    def trust(self, terms: Floats, owners: Ints) -> float:
+        """From 0 to 1: how far Wikipedia can tell the labels apart."""
+        around = unit_length(self._around(terms, 1 / 64) - self.vectors.mean(0))
+        rivals = np.where(owners[:, None] != owners, around @ around.T, -1).max(1)
+        distinct = np.interp(rivals.mean(), (_DISTINCT, _ALIKE), (1, 0))
+        return float(distinct * min(1, self.pages / _ENOUGH_PAGES) ** 0.5)
+
+    def widen(self, terms: Floats, trust: float) -> Floats:
+        """Move each term towards the topics around it."""
+        return unit_length(terms + trust * self._around(terms, 1 / 32))
+
+    def smooth(self, head: Head, trust: float) -> Head:
+        """Score a text partly by itself and partly by the topics around it."""
+        if not trust:
+            return head
+        own = 1 / (1 + _TEXT_SMOOTHING * trust)
+        settings = {"neighbours": self._count(1 / 128), "temperature": _TEMPERATURE * self.spread}
+        return replace(
+            head,
+            settings=head.settings.model_copy(update=settings),
+            weights=own * head.weights,
+            topics=self.vectors,
+            topic_scores=(1 - own) * self.vectors @ head.weights.T,
+        )
+
+    def _around(self, terms: Floats, share: float) -> Floats:
+        count, temperature = self._count(share), _TEMPERATURE * self.spread
+        blocks = np.split(terms, range(256, len(terms), 256))
+        return np.concatenate(
+            [mean_of_nearest(one, self.vectors, self.vectors, count, temperature) for one in blocks]
+        )
+
+    def _count(self, share: float) -> int:
+        return min(len(self.vectors), max(4, round(share * len(self.vectors))))

@@ -1,0 +1,1 @@
+"""Li, Lin and Li's weakly supervised classification by vocabulary construction."""

@@ -1,0 +1,41 @@
+"""Paraphrasing texts by translating them into another language and back."""
+
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoModelForSeq2SeqLM
+
+from wcs_retrieval.encoder.hardware import length_sorted_batches
+from wcs_retrieval.progress import progress_bar
+from wcs_retrieval.settings import MAX_TOKENS, Hardware
+from wcs_retrieval.training.vocabulary.pretrained import load_pretrained
+
+_INSTRUCTIONS = ("translate English to German: ", "translate German to English: ")
+
+
+def back_translate(texts: Sequence[str], models: Sequence[str], hardware: Hardware) -> list[str]:
+    """`models` is one T5 model, which is told the direction, or one model for each way."""
+    # T5 overflows in float16.
+    hardware = Hardware(hardware.device, "float32")
+    for name, instruction in zip((models[0], models[-1]), _INSTRUCTIONS, strict=True):
+        texts = _translate(texts, name, instruction, hardware)
+    return list(texts)
+
+
+def _translate(texts: Sequence[str], name: str, instruction: str, hardware: Hardware) -> list[str]:
+    tokenizer, model = load_pretrained(AutoModelForSeq2SeqLM, name, hardware)
+    prefix = instruction if "t5" in model.config.model_type else ""
+    prompts = [prefix + text[: 10 * MAX_TOKENS] for text in texts]
+    sequences = tokenizer(prompts, truncation=True, max_length=MAX_TOKENS)["input_ids"]
+    translated = [""] * len(texts)
+    with progress_bar("Translating", len(texts), "texts") as bar, torch.inference_mode():
+        # Generating runs one token a text at a time, so it needs wider batches than encoding.
+        for rows in length_sorted_batches(sequences, model.device, widen=4):
+            batch = {"input_ids": [sequences[row] for row in rows]}
+            inputs = tokenizer.pad(batch, return_tensors="pt").to(model.device)
+            limit = inputs["input_ids"].shape[1] * 3 // 2
+            output = model.generate(**inputs, num_beams=1, max_length=limit)
+            for row, tokens in zip(rows, output, strict=True):
+                translated[row] = tokenizer.decode(tokens, skip_special_tokens=True)
+            bar.update(len(rows))
+    return translated
