@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from wcs_ingest.status import status
 from wcs_retrieval.index import open_index
 from wcs_retrieval.search import nearest_pages
 
@@ -96,6 +97,9 @@ def main() -> None:
             source, index = Path(folder, "pages.parquet"), Path(folder, "index")
             generate(pages, count, source)
             figures = measure_ingest(source, index, count) | measure_query(index)
+            started = time.monotonic()
+            assert status(index)["vectors"] == count
+            figures["status_seconds"] = time.monotonic() - started
             print(json.dumps({"pages": count} | {k: round(v, 2) for k, v in figures.items()}))
 
 

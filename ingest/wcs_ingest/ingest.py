@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import chain
 
 from wcs_ingest.background import in_background
@@ -121,9 +121,9 @@ def _load(
                 del bookmarks[key]
             writer.catalog.replace_notes("bookmarks", bookmarks.items())
 
-    with _keeping_what_came_before(loader), progress_bar("Ingesting", None, "pages") as bar:
+    with progress_bar("Ingesting", None, "pages") as bar:
         forecast = Forecast(bar, reading.limit, reading.part[1])
-        for batch in batches:
+        for batch in _keeping_what_came_before(batches, loader):
             forecast.expect(batch.expected)
             forecast.reach(max(0, batch.taken - len(batch.pages) * reading.part[1]))
             loader.hide(batch.hidden_categories)
@@ -141,11 +141,12 @@ def _load(
     return loader.counts
 
 
-@contextmanager
-def _keeping_what_came_before(loader: Loader) -> Iterator[None]:
+def _keeping_what_came_before(batches: Iterator[Batch], loader: Loader) -> Iterator[Batch]:
     try:
-        yield
+        yield from batches
     except WcsError as error:
-        if not any(loader.counts[name] for name in ("added", "replaced", "unchanged")):
+        if not loader.counts["read"]:
             raise
-        raise WcsError(f"{error} The pages stored before that are kept.") from error
+        loader.finish()
+        kept = f"The {loader.counts['read']:,} pages before that are kept."
+        raise WcsError(f"{error} {kept}") from error

@@ -6,11 +6,11 @@ from typing import get_args
 
 from wcs_ingest.catalog import Catalog, Notes
 from wcs_ingest.encoders import Embedder
-from wcs_ingest.folder import commit, create_index, hold_index, hold_or_start_index
+from wcs_ingest.folder import commit, create_index, hold_index, hold_or_start_index, write_manifest
 from wcs_ingest.forecast import Forecast
 from wcs_ingest.loader import Loader
 from wcs_ingest.options import Destination, EncoderChoice
-from wcs_ingest.server import location_of
+from wcs_ingest.server import location_of, refuse_other_location
 from wcs_ingest.writer import Writer, existing_catalog, open_writer
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
@@ -29,7 +29,8 @@ def reembed(destination: Destination, choice: EncoderChoice) -> int:
         tokens = choice.max_tokens or old.max_tokens
         embedder = Embedder(replace(choice, max_words=old.max_words, max_tokens=tokens))
         record = embedder.record()
-        if record.name == old.name and same_encoder(record, old):
+        if same_encoder(record, old):  # It may have moved to another folder.
+            write_manifest(folder, IndexManifest(encoder=record, server=manifest.server))
             return 0
         with hold_or_start_index(work) as begun:
             resumes = begun and begun.server == server and same_encoder(begun.encoder, record)
@@ -44,8 +45,9 @@ def reembed(destination: Destination, choice: EncoderChoice) -> int:
 
 
 def _new_location(destination: Destination, manifest: IndexManifest) -> ServerLocation | None:
-    server = location_of(destination, manifest.server)
+    server = manifest.server and location_of(destination, manifest.server)
     if not server:
+        refuse_other_location(destination, None)
         return None
     if server == manifest.server:
         raise WcsError(

@@ -11,6 +11,7 @@ from wcs_ingest.writer import Writer, open_writer
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log, progress_bar
+from wcs_schemas.manifests import CATALOG_FILE
 
 
 def status(folder: Path, verify: bool = False) -> dict[str, Any]:
@@ -43,7 +44,8 @@ def _verify(writer: Writer, vectors_stored: int) -> None:
     def fail(problem: str) -> WcsError:
         return WcsError(
             f"The catalog and the collection disagree: {problem}. To trust the catalog, run "
-            f"`{refill}`; to trust the collection, `wcs-ingest pull`."
+            f"`{refill}`; to trust the collection, move {CATALOG_FILE} away and run "
+            "`wcs-ingest pull`."
         )
 
     if not same_encoder(store.record().encoder, writer.manifest.encoder):

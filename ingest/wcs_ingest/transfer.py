@@ -52,7 +52,8 @@ def pull(destination: Destination) -> int:
             refuse_other_location(destination, manifest.server)
         else:
             manifest = open_index(folder, destination.qdrant_url, destination.collection).manifest
-            write_manifest(folder, manifest)
+            write_manifest(staged := fresh_stage(folder), manifest)
+            commit(folder, staged)
         with open_catalog(folder) as connection:
             Catalog(connection)
         with open_writer(folder) as writer:

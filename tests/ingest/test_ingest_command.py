@@ -35,16 +35,16 @@ def test_a_second_run_changes_nothing(filled, corpus_file, reference):
 
 
 def test_a_changed_page_replaces_the_old_one(filled, tmp_path):
-    rows = make_rows(100)
+    rows, (corpus,) = make_rows(100), filled.verify()["corpora"]
     rows[0] |= {"text": "quite new words", "categories": ["'); DROP TABLE pages; --"]}
     rows[1] |= {"categories": ["Only this changed"]}
     path = write_jsonl(tmp_path / "edited.jsonl", [make_rows(3, seed=5)[2], *rows])
     assert (
         "2 replaced an earlier version; 98 already stored; "
         "1 dropped for a later record with the same id; 1 embedded."
-    ) in filled.ingest(path, "--corpus", "pages")
+    ) in filled.ingest(path, "--corpus", corpus)
     fresh = filled.beside("fresh")
-    fresh.ingest(path, "--corpus", "pages")
+    fresh.ingest(path, "--corpus", corpus)
     filled.assert_equals(fresh)
     assert filled.verify()["categories"] == fresh.verify()["categories"]
 
@@ -56,8 +56,8 @@ def test_equal_ids_in_other_corpora_do_not_collide(filled, corpus_file, tmp_path
         export = xml_export(xml_articles(make_rows(3)), language=language)
         (tmp_path / f"{language}.xml").write_bytes(export)
     filled.ingest(namesake, moved, tmp_path / "en.xml", tmp_path / "de.xml")
-    corpora = {"de.wikipedia.org": 3, "en.wikipedia.org": 3, "pages": 100, "pages_2": 5}
-    assert filled.verify()["corpora"] == corpora
+    assert sorted(filled.verify()["corpora"].values()) == [3, 3, 5, 100]
+    assert "5 replaced" in filled.ingest(write_jsonl(namesake, make_rows(5, seed=2)))
 
 
 def test_an_export_counts_as_unread_once_another_replaces_its_pages(space, tmp_path):

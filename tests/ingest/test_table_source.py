@@ -56,9 +56,9 @@ def test_columns_can_be_named(tmp_path):
 
 def test_pages_without_ids_keep_theirs_when_the_order_changes(tmp_path):
     rows = [{"title": "Same", "text": text, "tags": ["t"]} for text in ("one", "two")]
-    forwards = read(write_jsonl(tmp_path / "a.jsonl", rows))
+    forwards = read(write_jsonl(tmp_path / "a.jsonl", rows), corpus="a")
     assert forwards[0]["source_id"] != forwards[1]["source_id"]
-    assert read(write_jsonl(tmp_path / "a.jsonl", rows[::-1])) == forwards[::-1]
+    assert read(write_jsonl(tmp_path / "a.jsonl", rows[::-1]), corpus="a") == forwards[::-1]
 
 
 def test_malformed_records_are_counted_and_placed(tmp_path, notes):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from wcs_retrieval.files.tables import free_name
 from wcs_retrieval.progress import log
 
 _WIKIPEDIA = re.compile(r"https?://([a-z-]+)(?:\.m)?\.wikipedia\.org/")
@@ -19,10 +18,14 @@ def wikipedia_of(url: str) -> str | None:
 
 
 class CorpusNames:
-    """A file's corpus is named after it. An edited or moved file keeps it; a namesake does not."""
+    """A file's corpus is named after it and its first content, and so alike on every machine.
+
+    An edited or renamed file keeps its corpus. Another file of the same name has its own.
+    """
 
     def __init__(self, claims: Iterable[Sequence[str]]) -> None:
         self._claims = {corpus: (path, fingerprint) for corpus, path, fingerprint in claims}
+        self._earlier = list(self._claims)
 
     @property
     def claims(self) -> list[tuple[str, str, str]]:
@@ -30,15 +33,17 @@ class CorpusNames:
 
     def claim(self, file: Path) -> str:
         with file.open("rb") as content:
-            digest = sha256(content.read(_FINGERPRINT_BYTES)).hexdigest()
-        path, fingerprint = str(file.resolve()), f"{file.stat().st_size}:{digest}"
+            start = b"%d %b" % (file.stat().st_size, content.read(_FINGERPRINT_BYTES))
+        path, fingerprint = file.resolve().as_uri(), sha256(start).hexdigest()
         edited = [name for name, claim in self._claims.items() if claim[0] == path]
         moved = [name for name, claim in self._claims.items() if claim[1] == fingerprint]
-        name = next(iter(edited + moved), None) or free_name(file.stem, self._claims)
-        if name not in self._claims and name != file.stem:
+        stem = re.sub(r"\W+", "-", file.stem)
+        name = next(iter(edited + moved), f"{stem}-{fingerprint[:8]}")
+        if name not in self._claims and self._earlier:
             log.info(
-                f"{file} is a corpus of its own, {name}. If it is a new version of "
-                f"{self._claims[file.stem][0]}, stop and add: --corpus {file.stem}"
+                f"{file} is a new corpus, {name}, unless its URLs are Wikipedia's. To update "
+                f"another instead, name it, as in: --corpus {self._earlier[-1]}"
             )
+            self._earlier.clear()
         self._claims[name] = (path, fingerprint)
         return name

@@ -59,17 +59,14 @@ class Download(io.RawIOBase):
         self._response: httpx.Response | None = None
         self._chunks: Iterator[bytes] = iter(())
         self._position, self._answered = 0, False
-        self._identity: tuple[str | None, str | None, int | None] | None = None
+        self._stamps: list[str | None] | None = None
+        self.size: int | None = None
         self._unread = self._fetch()
-
-    @property
-    def size(self) -> int | None:
-        return self._identity[2] if self._identity else None
 
     @property
     def edition(self) -> str | None:
         """Changes when the file does. None if the server gives no way to tell."""
-        return str(self._identity) if self._identity and any(self._identity[:2]) else None
+        return f"{self._stamps} {self.size}" if any(self._stamps or ()) else None
 
     def readable(self) -> bool:
         return True
@@ -138,13 +135,10 @@ class Download(io.RawIOBase):
             raise WcsError(f"Cannot download {self._name} (HTTP {code}). Try a --mirror.")
         header = response.headers.get
         size = header("Content-Length" if code == 200 else "Content-Range", "").rpartition("/")[2]
-        identity = (
-            header("ETag"),
-            header("Last-Modified"),
-            int(size) if size.isdecimal() else None,
-        )
-        self._identity = self._identity or identity
-        if identity != self._identity or code == 416:
+        length, stamps = int(size) if size.isdecimal() else None, ("ETag", "Last-Modified")
+        if self._stamps is None:
+            self._stamps, self.size = [*map(header, stamps)], length
+        if self._stamps != [*map(header, stamps)] or self.size not in (None, length) or code == 416:
             raise WcsError(
                 f"{self._name} was replaced by a new edition during the download. "
                 "Run the command again to read the new one."

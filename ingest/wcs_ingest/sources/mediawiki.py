@@ -11,6 +11,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+from mwparserfromhell.parser import ParserError
+
 from wcs_ingest.pages import Record
 from wcs_ingest.reading import Reading
 from wcs_ingest.sources.corpora import wikipedia_of
@@ -73,7 +75,7 @@ class XmlSource:
                 record = None
                 try:
                     record = _article(xml, site, wikitext, reading)
-                except (ElementTree.ParseError, ValueError) as error:
+                except (ElementTree.ParseError, ParserError, ValueError) as error:
                     reading.skip(f"page {mark.pages + 1:,}", str(error))
                 mark = Bookmark(edition, end, mark.pages + 1, mark.articles + bool(record))
                 if record:

@@ -25,6 +25,6 @@ def open_parquet(path: Path) -> Iterator[Any]:
             ) from error
 
 
-def read_batches(parquet: Any, columns: list[str] | None = None) -> Iterator[Any]:
+def read_batches(parquet: Any, columns: list[str]) -> Iterator[Any]:
     for group in range(parquet.num_row_groups):
         yield from parquet.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)

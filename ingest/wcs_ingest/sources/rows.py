@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from itertools import chain, islice
 from typing import Any
@@ -51,39 +51,48 @@ def records_of(
         raise failure
 
 
+def require_columns(keys: Sequence[str], columns: Columns, name: str) -> dict[str, str | None]:
+    """Each field's column, if it has one."""
+    found = _resolve(tuple(keys), columns)
+    for field, column in found.items():
+        given = getattr(columns, field)
+        if column is None and (given or field in ("text", "categories")):
+            raise WcsError(
+                f"{name} has no column {given or field!r}; it has "
+                f"{', '.join(map(repr, keys[:20]))}. Name one with --{field}-column."
+            )
+    return found
+
+
+@lru_cache(maxsize=1024)  # The rows of JSON Lines need not all have the same keys.
+def _resolve(keys: tuple[str, ...], columns: Columns) -> dict[str, str | None]:
+    return {
+        field: find_column(keys, [given] if (given := getattr(columns, field)) else usual)
+        for field, usual in USUAL_NAMES.items()
+    }
+
+
 class _Parser:
     def __init__(self, columns: Columns, head: list[Row], name: str) -> None:
-        @cache  # The rows of JSON Lines need not all have the same keys.
-        def resolve(keys: tuple[str, ...]) -> dict[str, str | None]:
-            return {
-                field: find_column(keys, [given] if (given := getattr(columns, field)) else usual)
-                for field, usual in USUAL_NAMES.items()
-            }
-
-        self._resolve = resolve
-        keys = tuple(dict.fromkeys(key for row in head for key in row))
-        for field, column in resolve(keys).items():
-            given = getattr(columns, field)
-            if column is None and (given or field in ("text", "categories")):
-                raise WcsError(
-                    f"{name} has no column {given or field!r}; it has "
-                    f"{', '.join(map(repr, keys[:20]))}. Name one with --{field}-column."
-                )
-        cells = [row.get(resolve(keys)["categories"] or "") for row in head]
+        keys = list(dict.fromkeys(key for row in head for key in row))
+        categories = require_columns(keys, columns, name)["categories"] or ""
+        cells = [row.get(categories) for row in head]
+        self._columns = columns
         self._separator = columns.separator or _find_separator(cells, name)
 
     def __call__(self, row: Row, corpus: str, by_url: bool) -> Record:
         id_, title, text, categories, url = [
-            row[column] if column else None for column in self._resolve(tuple(row)).values()
+            row[column] if column else None
+            for column in _resolve(tuple(row), self._columns).values()
         ]
         title, text, url = as_text(title, "title"), as_text(text, "text"), as_text(url, "url")
-        if not (text or title):
+        if not text:
             raise ValueError("it has no text")
         id_ = as_text(id_, "id") or url or sha256(f"{title}\0{text}".encode()).hexdigest()[:32]
         if len(id_) > MAX_URL_CHARACTERS:
             raise ValueError(f"its id is over {MAX_URL_CHARACTERS:,} characters")
         corpus = (by_url and wikipedia_of(url)) or corpus
-        return Record(corpus, id_, title, url, text or title, self._categories(categories))
+        return Record(corpus, id_, title, url, text, self._categories(categories))
 
     def _categories(self, cell: Any) -> list[str]:
         if isinstance(cell, str):

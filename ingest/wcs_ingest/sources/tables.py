@@ -8,7 +8,7 @@ from wcs_ingest.options import Selection
 from wcs_ingest.pages import Record
 from wcs_ingest.reading import Reading
 from wcs_ingest.sources.parquet import open_parquet, read_batches
-from wcs_ingest.sources.rows import USUAL_NAMES, records_of
+from wcs_ingest.sources.rows import USUAL_NAMES, records_of, require_columns
 from wcs_ingest.sources.vectors import unit_rows, vector_column
 from wcs_retrieval.catalog import ROW_GROUP_PAGES
 from wcs_retrieval.errors import WcsError
@@ -19,6 +19,7 @@ from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
 # An export's Parquet metadata holds a CollectionRecord under this key.
 EXPORT_KEY = b"wcs-retrieval"
+_EXPORT_COLUMNS = ("corpus", "maintenance_categories")
 
 _PARQUET, _DELIMITED = (".parquet", ".pq"), (".csv", ".tsv")
 TABLE_SUFFIXES = (*_PARQUET, *_DELIMITED, ".jsonl", ".ndjson", ".json")
@@ -64,7 +65,9 @@ class TableSource:
         with open_parquet(self._path) as parquet:
             reading.expected, schema = parquet.metadata.num_rows, parquet.schema_arrow
             vectors = vector_column(schema, self._path) if self.has_vectors else None
-            for batch in read_batches(parquet):
+            used = require_columns(schema.names, self._selection.columns, self.name).values()
+            wanted = {*used, vectors, *(_EXPORT_COLUMNS if self.encoder else ())}
+            for batch in read_batches(parquet, [name for name in schema.names if name in wanted]):
                 rows = batch.drop_columns([vectors] if vectors else []).to_pylist()
                 if vectors:
                     for row, vector in zip(
