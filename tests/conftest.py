@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import wcs_retrieval
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.settings import Hardware
 
@@ -39,6 +41,7 @@ def example_pages():
 def index_folder(tmp_path_factory):
     """The example corpus, ingested with the small encoder. Shared, so never written to."""
     from click.testing import CliRunner
+
     from wcs_ingest.cli import main
 
     folder = tmp_path_factory.mktemp("shared") / "index"
@@ -51,3 +54,28 @@ def index_folder(tmp_path_factory):
 @pytest.fixture
 def index_copy(index_folder, tmp_path):
     return shutil.copytree(index_folder, tmp_path / "index")
+
+
+@pytest.fixture(scope="session")
+def example_texts():
+    with (EXAMPLES / "texts.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+@pytest.fixture(scope="session")
+def index(index_folder):
+    return wcs_retrieval.open_index(index_folder)
+
+
+@pytest.fixture(scope="session")
+def model_folder(index, tmp_path_factory):
+    """The default method on the examples. Shared, so never written to."""
+    folder = tmp_path_factory.mktemp("shared") / "model"
+    wcs_retrieval.train(EXAMPLES / "labels.txt", index, out=folder, hardware=FLOAT32)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def classifier(model_folder):
+    return wcs_retrieval.load(model_folder, FLOAT32)

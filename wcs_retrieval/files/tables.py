@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.files.text import encoding_of, open_text
+from wcs_retrieval.progress import log
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,7 +21,7 @@ Row = dict[str, Any]
 MAX_RECORD_CHARACTERS = 50_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_ROWS = 50
-_TITLE_ROWS = 5
+_TITLE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def read_delimited(path: Path, expected: Sequence[str]) -> Table:
     """`expected` holds likely column names, which tell the header from a title above it."""
     separator, header_number, header = _find_header(path, expected)
     columns = _unique(header)
+    if header_number:
+        log.info(f"Reading {path} from its header, in row {header_number + 1}.")
 
     def rows() -> Iterator[Row]:
         for line, cells in islice(_records(path, separator), header_number + 1, None):
@@ -129,7 +132,9 @@ def _find_header(path: Path, expected: Sequence[str]) -> tuple[str, int, list[st
             raise WcsError(f"{path} is empty.")
         filled = {n: sum(bool(cell.strip()) for cell in cells) for n, cells in head.items()}
         first = next(iter(head))
-        wide = next((n for n in head if filled[n] >= median_low(filled.values())), first)
+        usual = median_low(filled.values())
+        # One cell may be empty, as pandas leaves the one over its index.
+        wide = next(n for n in head if filled[n] >= max(min(usual, 2), usual - 1))
         # Only titles may stand above the header: a full row up there would be lost.
         named = [n for n, cells in head.items() if find_column(cells, expected)]
         named = [n for n in named if n <= max(wide, first + _TITLE_ROWS * (filled[first] == 1))]

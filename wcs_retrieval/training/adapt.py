@@ -1,10 +1,83 @@
 """Adapting a head to unlabelled texts, by clustering them around the labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from wcs_retrieval.arrays import Floats
+import numpy as np
+import torch
+
+from wcs_retrieval.arrays import Floats, Ints, blocks, softmax, unit_length
 from wcs_retrieval.head import Head
+from wcs_retrieval.progress import log
+
+_ROUNDS = 6
+_NEIGHBOURS = 5
+_WHITENING = 0.3
+_ANCHOR = 0.5
+_GAIN = 18
+_RECENTRING = 0.5
+_PRIOR_WEIGHT = 0.5
+# Between these, labels go from evenly used to lopsided: 0 is uniform and 1 is one label alone.
+_EVEN, _LOPSIDED = 0.04, 0.06
+_TEXTS_PER_LABEL = 20
+_LENIENCE = 1.6
 
 
 def adapt(head: Head, vectors: Floats, texts: Sequence[str]) -> Head:
-    return head
+    """Clustering gains most, but splits a label that holds most of the texts between its
+    rivals. So where the labels look lopsided, only their shares are learned.
+    """
+    closeness = np.concatenate([head.closeness(vectors[r], texts[r]) for r in blocks(len(texts))])
+    # A text that fits no label must not pull one towards itself.
+    fitting = closeness.max(1) >= (head.settings.none_below or 0) - _LENIENCE / head.settings.scale
+    if fitting.sum() <= _NEIGHBOURS:
+        log.warning("Too few of the texts fit the labels to adapt to them.")
+        return head
+    vectors, logits = vectors[fitting], head.logits(vectors, closeness)[fitting]
+    labels = logits.shape[1]
+    evidence = min(1, len(vectors) / (_TEXTS_PER_LABEL * labels))
+    evenness = float(np.interp(_lopsidedness(logits), (_EVEN, _LOPSIDED), (1, 0)))
+    if evenness < 1:
+        log.info("Some labels are far commoner than others, so clustering is held back.")
+    adaptation = evidence * evenness * _cluster(vectors, logits)
+    shares = softmax(logits).mean(0)
+    adaptation[:, -1] += evidence * (1 - evenness) * _PRIOR_WEIGHT * np.log(shares + 0.01 / labels)
+    scale = head.settings.scale * (1 - evidence * evenness * (1 - _ANCHOR))
+    settings = head.settings.model_copy(update={"scale": scale})
+    return replace(head, settings=settings, adaptation=adaptation.astype(np.float32))
+
+
+def _lopsidedness(logits: Floats) -> float:
+    shares = np.bincount(logits.argmax(1)) / len(logits)
+    shares = shares[shares > 0]
+    return float(1 + (shares * np.log(shares)).sum() / np.log(logits.shape[1]))
+
+
+def _cluster(vectors: Floats, logits: Floats) -> Floats:
+    """Soft k-means on partly whitened vectors, anchored to the labels' own scores."""
+    mean = vectors.mean(0)
+    variances, axes = np.linalg.eigh(np.cov(vectors, rowvar=False))
+    whiten = (axes * (variances + variances.mean()) ** -_WHITENING).astype(np.float32)
+    points = (vectors - mean) @ whiten
+    whiten /= np.linalg.norm(points, axis=1).mean()
+    points = unit_length(points)
+    neighbours = _nearest_others(points)
+    recentring = -_ANCHOR * _RECENTRING * logits.mean(0)
+    shares = softmax(logits + recentring / _ANCHOR)
+    for _ in range(_ROUNDS):
+        shares = (shares + shares[neighbours].mean(1)) / 2
+        sums = shares.T @ points
+        lengths = np.maximum(np.linalg.norm(sums, axis=1), 1)
+        # Each text is left out of the centres that it is scored against.
+        pull = (points @ sums.T - shares) / lengths
+        shares = softmax(_ANCHOR * logits + recentring + _GAIN * pull)
+    weights = _GAIN * (sums / lengths[:, None]) @ whiten.T
+    return np.column_stack([weights, recentring - weights @ mean])
+
+
+def _nearest_others(points: Floats) -> Ints:
+    nearest = []
+    for rows in blocks(len(points)):
+        similarities = torch.from_numpy(points[rows] @ points.T)
+        nearest.append(similarities.topk(_NEIGHBOURS + 1).indices[:, 1:].numpy())
+    return np.concatenate(nearest)

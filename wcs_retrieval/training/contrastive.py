@@ -42,7 +42,7 @@ def pair_loss(
     """A category is paired with each label's nearest name, so those names never compete."""
     categories, wanted = zip(*batch, strict=True)
     labels = np.union1d(wanted, owners[owners < _LABELS_PER_STEP])
-    terms = np.flatnonzero(np.isin(owners, labels))
+    terms = np.flatnonzero(np.isin(owners, labels)).tolist()
     vectors = encoder.forward([*categories, *(phrases[term] for term in terms)])
     by_term = vectors[: len(batch)] @ vectors[len(batch) :].T
     sizes = np.unique(owners[terms], return_counts=True)[1].tolist()

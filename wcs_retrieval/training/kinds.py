@@ -23,8 +23,9 @@ _MIN_PAGES = 2000
 _MIN_SHARE_OF_LABELS = 0.6
 _RIDGE = 0.5
 _WEIGHT = 0.85
+_SHARPER = 1.5
 _QUALIFIER = re.compile(
-    r" (?:\(|(?:of|in|from|by|at|for|on|to|with|about|who|that|and|set|shot|built|[a-z]+ed) ).*"
+    r" (?:\(|(?:of|in|from|by|at|for|on|to|with|about|who|that|and|set|born|built|[a-z]+ed) ).*"
 )
 
 
@@ -39,6 +40,7 @@ class Kinds:
         rest = 1 - _WEIGHT
         return replace(
             head,
+            settings=head.settings.model_copy(update={"scale": _SHARPER * head.settings.scale}),
             weights=rest * head.weights + _WEIGHT * self.weights,
             bias=rest * head.bias + _WEIGHT * self.bias,
             topic_scores=rest * head.topic_scores,

@@ -93,7 +93,7 @@ def train(
             if sample:
                 vectors = base.embed(sample, windows=MAX_WINDOWS, action="Reading texts")
                 draft = replace(draft, head=adapt(draft.head, vectors, sample))
-        classifier = _finish(draft, method, seed, len(sample))
+        classifier = finish(draft, method, seed, len(sample))
         if out:
             classifier.save(out)
     return classifier
@@ -140,7 +140,7 @@ def _from_names(encoder: Encoder, labels: Labels, templates: tuple[str, ...]) ->
     return Draft(encoder, head, bare_records(labels), warnings=[note])
 
 
-def _finish(draft: Draft, method: Method, seed: int, texts: int) -> Classifier:
+def finish(draft: Draft, method: Method, seed: int, texts: int) -> Classifier:
     manifest = ModelManifest(
         method=method,
         base_encoder=draft.encoder.name,

@@ -61,7 +61,7 @@ def pretrain(
 
         def sample(held_back: bool, count: int) -> pa.Table:
             parameters = {"held_back": held_back, "seed": 0 if held_back else seed, "count": count}
-            return catalog.execute(_PAIRS, parameters).to_arrow_table()
+            return catalog.sql(_PAIRS, params=parameters).to_arrow_table()
 
         pairs, held_back = sample(False, steps * batch_size), sample(True, 20 * _HELD_BACK_PAIRS)
     if min(len(pairs), len(held_back)) < 2:

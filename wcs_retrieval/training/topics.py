@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from wcs_retrieval.arrays import Floats, Ints, mean_of_nearest, unit_length
+from wcs_retrieval.arrays import Floats, Ints, blocks, mean_of_nearest, unit_length
 from wcs_retrieval.head import Head
 
 _MAX_TOPICS = 4096
@@ -65,9 +65,11 @@ class Topics:
 
     def _around(self, terms: Floats, share: float) -> Floats:
         count, temperature = self._count(share), _TEMPERATURE * self.spread
-        blocks = np.split(terms, range(256, len(terms), 256))
         return np.concatenate(
-            [mean_of_nearest(one, self.vectors, self.vectors, count, temperature) for one in blocks]
+            [
+                mean_of_nearest(terms[rows], self.vectors, self.vectors, count, temperature)
+                for rows in blocks(len(terms), 256)
+            ]
         )
 
     def _count(self, share: float) -> int:

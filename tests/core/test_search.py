@@ -1,0 +1,84 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wcs_retrieval.arrays import unit_length
+from wcs_retrieval.cli.query import main
+from wcs_retrieval.matches import PageMatch
+from wcs_retrieval.pairs import Pairs
+from wcs_retrieval.search import nearest_pages
+from wcs_retrieval.store.edge import EdgeStore
+from wcs_schemas.manifests import CollectionRecord, EncoderRecord
+
+from .helpers import LABELS, csv_rows, refusal, run
+
+PAGES = 3000
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    encoder = EncoderRecord(name="none", dimension=16, max_words=1, max_tokens=1, probes={})
+    folder = tmp_path_factory.mktemp("shard")
+    with closing(EdgeStore.create(folder, CollectionRecord(encoder=encoder))) as store:
+        vectors = unit_length(np.random.default_rng(0).normal(size=(PAGES, 16)))
+        store.upsert(range(1, PAGES + 1), vectors, [{}] * PAGES)
+        yield store
+
+
+@given(
+    seed=st.integers(0, 1000),
+    top=st.sampled_from([None, 1, 7, 400]),
+    threshold=st.sampled_from([None, -0.1, 0.6]),
+    apart=st.sampled_from([0.05, 1]),
+)
+def test_the_query_equals_brute_force(store, seed, top, threshold, apart):
+    random = np.random.default_rng(seed)
+    owners = np.array([0, 0, 1, 2, 3, 3])
+    queries = unit_length(random.normal(size=16) + apart * random.normal(size=(6, 16)))
+    hits = nearest_pages(store, queries.astype(np.float32), owners, top, threshold, exact=True)
+
+    scores = store.vectors(range(1, PAGES + 1)) @ queries.T
+    best, winner = scores.max(1), owners[scores.argmax(1)]
+    for label in range(4):
+        own = np.flatnonzero((winner == label) & (best > (threshold or -2)))
+        expected = own[np.argsort(-best[own])][:top] + 1
+        found = hits.ids[hits.labels == label]
+        # The store compares in half precision, which may move a page at the very edge.
+        disputed = np.setxor1d(found, expected) - 1
+        edges = np.array([threshold or -2, best[expected - 1].min(initial=2)])
+        assert (np.abs(best[disputed, None] - edges).min(1, initial=1) < 1e-3).all()
+    np.testing.assert_allclose(hits.scores, best[hits.ids - 1], atol=1e-5)
+
+
+def test_no_pair_is_both_positive_and_negative():
+    def pages(*categories):
+        return [PageMatch("", "", 0, names.split()) for names in categories]
+
+    pairs = Pairs().add([pages("Shared Tied", "Shared Own"), pages("Shared Tied")])
+    assert pairs.positives() == {"Shared": 0, "Own": 0}
+    assert [tuple(row.values()) for row in pairs.table(["a", "b"]).rows()] == [
+        ("Shared", "a", 1),
+        ("Shared", "b", 0),
+        ("Own", "a", 1),
+        ("Own", "b", 0),
+    ]
+
+
+def test_the_command_shows_pages_and_writes_pairs(index_folder, tmp_path):
+    options = ["--labels", LABELS, "--index", index_folder]
+    shown = run(main, *options, "--threshold", -1, "--pairs", tmp_path / "pairs.csv").stdout
+    assert sum(line.startswith(("  0.", "  -0.")) for line in shown.splitlines()) == 300
+    pairs = csv_rows((tmp_path / "pairs.csv").read_text())
+    assert {"category": "Ball games", "label": "Sports", "positive": "1"} in pairs
+    assert {"category": "Ball games", "label": "Space", "positive": "0"} in pairs
+    assert not any("Articles with" in pair["category"] for pair in pairs)
+    assert "Sports (2 pages)" in run(main, *options, "--top", 2).stdout
+
+
+def test_a_missing_or_newer_index_is_named(index_copy, tmp_path):
+    assert "wcs-ingest" in refusal(main, "--labels", LABELS, "--index", tmp_path / "none")
+    (index_copy / "index.json").write_text('{"format_version": 99}')
+    assert "Upgrade" in refusal(main, "--labels", LABELS, "--index", index_copy)

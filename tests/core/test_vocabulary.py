@@ -1,0 +1,81 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from wcs_retrieval import WcsError, load
+from wcs_retrieval.cli.train import main
+from wcs_retrieval.labels import read_labels
+from wcs_retrieval.training.vocabulary import method, words
+from wcs_retrieval.training.vocabulary.translation import back_translate
+
+from .helpers import FLOAT32, refusal, run
+
+TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
+SPORT = itertools.product(
+    ["He plays", "They watched", "She coached the"],
+    ["football", "Football", "rugby", "basketball"],
+    ["team at school.", "match in the league.", "for the national club."],
+)
+FOOD = itertools.product(
+    ["We ate", "Serve the", "Cook the fresh"],
+    ["cheese", "bread", "ice cream", "chicken"],
+    ["with sauce.", "and milk for dinner.", "with sugar and butter."],
+)
+TEXTS = [" ".join(parts) for parts in (*SPORT, *FOOD)]
+
+
+def test_weights_fall_in_eleven_groups_of_ten():
+    weights = [words.rank_weight(rank) for rank in range(words.VOCABULARY_SIZE)]
+    assert weights == pytest.approx(np.repeat(np.linspace(1.5, 0.5, 11), 10))
+    scores = np.array([[25, 3], [26, 30], [0, 0]], float)
+    assert words.choose_pseudo_labels(scores).tolist() == [-1, 1, -1]
+
+
+def test_a_label_that_never_occurs_is_named():
+    with pytest.raises(WcsError, match="`Foot = synonym`"):
+        words.find_occurrences(read_labels(["Cheese", "Foot"]), TEXTS)
+
+
+def test_resampling_balances_the_labels():
+    examples = [(str(n), 0) for n in range(50)] + [("rare", 1)]
+    sample = method.resample(examples, 20, seed=0)
+    assert sample.count(("rare", 1)) == 10
+    assert len(set(sample)) == 11
+
+
+def test_translation_keeps_order_and_meaning():
+    texts = ["The house is small.", "My brother plays football in the garden every day."]
+    first, second = back_translate(texts, ["google/flan-t5-small"], FLOAT32)
+    assert "small" in first
+    assert "football" in second or "soccer" in second
+
+
+def test_the_whole_method_resumes_and_classifies(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(method, "_MIN_EXAMPLES", 480)
+    monkeypatch.setattr(method, "_LEARNING_RATE", 3e-4)
+    (tmp_path / "labels.txt").write_text("Sport = football\nFood = cheese\nFood = ice cream")
+    (tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    options = ["--labels", "labels.txt", "--texts", "texts.txt", "--method", "vocabulary"]
+    options += [
+        "--masked-model",
+        TINY_BERT,
+        "--classifier-model",
+        TINY_BERT,
+        "--translator",
+        "none",
+    ]
+    with monkeypatch.context() as patch:
+        patch.setattr(method, "train_classifier", lambda *_: (tmp_path / "lost").read_text())
+        refusal(main, *options)
+
+    result = run(main, *options)
+    assert "Reusing the pseudo-labels" in result.stderr
+    classifier = load()
+    sport, food = (label.vocabulary for label in classifier.manifest.labels)
+    assert "soccer" in sport
+    assert "soccer" in result.stdout
+    assert not {*sport} & {*food, "the"}
+    assert len(sport) <= 110
+    assert classifier.predict(["She plays hockey.", "We ate some rice."]) == ["Sport", "Food"]
