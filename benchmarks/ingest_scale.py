@@ -46,8 +46,9 @@ def own_megabytes(pid: int) -> float:
     return 0
 
 
-def measure_ingest(source: Path, index: Path, count: int) -> dict[str, float]:
+def measure_ingest(source: Path, index: Path, count: int, words: int) -> dict[str, float]:
     command = [Path(sys.executable).with_name("wcs-ingest"), "wikipedia", source]
+    command += ["--max-words", str(words)]
     started, before, peak = time.monotonic(), os.times(), 0.0
     process = subprocess.Popen([*command, "--embeddings", source, "--index", index])
     while process.poll() is None:
@@ -88,6 +89,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("vectors", type=Path)
     parser.add_argument("--pages", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--max-words", type=int, default=200, help="128 or more")
     options = parser.parse_args()
     pages = pq.read_table(options.corpus, columns=["id", "url", "title", "text", "categories"])
     pages = pages.append_column("embedding", pq.read_table(options.vectors)["embedding"])
@@ -96,7 +98,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             source, index = Path(folder, "pages.parquet"), Path(folder, "index")
             generate(pages, count, source)
-            figures = measure_ingest(source, index, count) | measure_query(index)
+            figures = measure_ingest(source, index, count, options.max_words)
+            figures |= measure_query(index)
             started = time.monotonic()
             assert status(index)["vectors"] == count
             figures["status_seconds"] = time.monotonic() - started

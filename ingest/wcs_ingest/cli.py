@@ -1,5 +1,6 @@
 """wcs-ingest"""
 
+import gc
 import json
 import re
 from collections import Counter
@@ -140,6 +141,7 @@ def wikipedia(
         selected["limit"] = selected["limit"] or DEFAULT_LIMIT
     from wcs_ingest.ingest import ingest
 
+    gc.set_threshold(100_000)  # Or each batch sets off a search of all torch's objects.
     choice = EncoderChoice(encoder, max_words, max_tokens, hardware)
     counts = ingest(Selection(**selected), destination, choice)
     click.echo(f"{_outcomes(counts)}. {destination.folder} holds {counts['total']:,} pages.")

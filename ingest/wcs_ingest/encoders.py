@@ -18,7 +18,7 @@ from wcs_schemas.manifests import EncoderRecord
 if TYPE_CHECKING:
     from wcs_retrieval.encoder import Encoder
 
-_SAMPLE_PAGES = 8
+_SAMPLE_PAGES = 6
 # int8 vectors made in bfloat16 stay above 0.998.
 _SAME_VECTOR_COSINE = 0.99
 

@@ -7,19 +7,22 @@ import subprocess
 from collections import Counter
 from contextlib import suppress
 
-from .making import make_encoder, make_rows, multistream, xml_articles
-from .running import COMMAND, Workspace
+from .making import make_rows, multistream, xml_articles
+from .running import COMMAND
 
 
-def survive_kills(folder, kills, pages, longest_life, seed=0):
-    """Ingest an export, then a changed edition of it, over and over until the kills are spent."""
+def write_editions(folder, pages):
+    """An XML export, and a later one in which every other page has changed."""
     rows, editions = make_rows(pages), [folder / "old.xml.bz2", folder / "new.xml.bz2"]
-    changed = [
-        new if new["id"] % 2 else old for old, new in zip(rows, make_rows(pages, 1), strict=True)
-    ]
-    reference = Workspace(folder / "reference", make_encoder(folder / "encoder", width=64))
+    changed = rows[::2] + make_rows(pages, seed=1)[1::2]
     for path, edition in zip(editions, (rows, changed), strict=True):
         path.write_bytes(multistream(xml_articles(edition)))
+    return editions
+
+
+def survive_kills(reference, editions, kills, longest_life, seed=0):
+    """Ingest the editions in turn, over and over until the kills are spent."""
+    for path in editions:
         reference.ingest(path)
     victim, draw, tally = reference.beside("victim"), random.Random(seed), Counter()
     while tally["kills"] < kills:
@@ -33,7 +36,7 @@ def survive_kills(folder, kills, pages, longest_life, seed=0):
                 if draw.random() < 0.5:  # Otherwise the next ingest has to recover by itself.
                     victim.verify()
             victim.ingest(path)
-        assert victim.verify()["pages"] == pages
+        assert victim.verify() == reference.verify()
         victim.assert_equals(reference)
         tally["indexes compared"] += 1
     return tally
@@ -42,18 +45,17 @@ def survive_kills(folder, kills, pages, longest_life, seed=0):
 def _kill(victim, source, sent, life):
     """Start the clock when the run first writes, as start-up would take most of the kills."""
     arguments = ["wikipedia", source, "--index", victim.index, "--encoder", victim.encoder]
-    log = victim.index / "catalog.duckdb.wal"
 
-    def log_size():
+    def catalog_size():
         with suppress(FileNotFoundError):
-            return log.stat().st_size
+            return sum(path.stat().st_size for path in victim.index.glob("catalog.duckdb*"))
         return 0
 
     with subprocess.Popen(
         [*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     ) as run:
-        before = log_size()
-        while run.poll() is None and abs(log_size() - before) < 4096:
+        before = catalog_size()
+        while run.poll() is None and abs(catalog_size() - before) < 4096:
             with suppress(subprocess.TimeoutExpired):
                 run.wait(0.005)
         with suppress(subprocess.TimeoutExpired):

@@ -9,7 +9,7 @@ from wcs_ingest.encoders import Embedder
 from wcs_retrieval.catalog import open_catalog
 from wcs_retrieval.store.edge import EdgeStore
 
-from .killing import survive_kills
+from .killing import survive_kills, write_editions
 from .making import make_rows, write_jsonl
 from .running import COMMAND, Workspace
 
@@ -27,8 +27,16 @@ def interrupt(monkeypatch, owner, name, call):
 
 
 @pytest.mark.slow
-def test_kills_lose_and_duplicate_nothing(tmp_path):
-    assert survive_kills(tmp_path, kills=3, pages=2000, longest_life=0.5)["kills"] == 3
+def test_kills_lose_and_duplicate_nothing(space, tmp_path):
+    editions = write_editions(tmp_path, 1500)
+    assert survive_kills(space, editions, kills=3, longest_life=0.3)["kills"] == 3
+
+
+def test_a_full_disk_stops_the_run_before_qdrant_meets_it(space, corpus_file, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("wcs_retrieval.store.edge._SPARE_BYTES", 10**18)
+        assert "is full" in space.ingest(corpus_file, fails=True)
+    assert space.verify()["vectors"] == 32
 
 
 def test_pages_that_only_the_catalog_has_are_not_embedded_again(

@@ -1,6 +1,7 @@
 """The embedded store: Qdrant's own engine, in this process."""
 
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from wcs_schemas.manifests import CollectionRecord
 # Points reach Python as lists of floats, eight times the size of the arrays they become.
 _POINTS_PER_READ = 2048
 _POINTS_PER_UPDATE = 256
+_SPARE_BYTES = 100_000_000
 _ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
 # Optimising copies a segment, so its size bounds the memory and the spare disk that it takes.
 _SEGMENT_KILOBYTES = 500_000
@@ -68,6 +70,9 @@ class EdgeStore:
             edge.Point(id_, {VECTOR_NAME: vector.tolist()}, cast(dict[str, Any], payload))
             for id_, vector, payload in zip(ids, vectors, payloads, strict=True)
         )
+        # On a full disk, a write to a mapped file kills the process without a word.
+        if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 4 * vectors.nbytes:
+            raise WcsError(f"The disk of {self._folder} is full. Free some space, and run again.")
         with self._reporting("write to"):
             while some := list(islice(points, _POINTS_PER_UPDATE)):
                 self._shard.update(edge.UpdateOperation.upsert_points(some))
