@@ -75,3 +75,15 @@ def test_the_sql_examples(workspace, example_pages):
     assert [title for title, _ in members] == titles("Mammals")
     assert neighbours[0][1] == len(titles("Mammals", neighbours[0][0]))
     assert [pages for _, pages, _ in sources] == [len(example_pages)]
+
+
+@pytest.mark.parametrize("table", ["pages", "page_categories", "categories"])
+def test_the_contract_lists_the_columns_of(table, workspace):
+    contract = (ROOT / "schemas" / "README.md").read_text(encoding="utf-8")
+    section = contract.split(f"### `{table}`")[1].split("###")[0]
+    documented = dict(re.findall(r"^\| `(\w+)` \| `(\w+)`", section, re.MULTILINE))
+    if table == "pages":
+        fields = re.findall(r"^\| `(\w+)` \| (string|list)", contract, re.MULTILINE)
+        documented |= {name: "VARCHAR[]" if kind == "list" else "VARCHAR" for name, kind in fields}
+    with duckdb.connect("wcs-index/catalog.duckdb", read_only=True) as catalog:
+        assert documented == {row[0]: row[1] for row in catalog.sql(f"DESCRIBE {table}").fetchall()}
