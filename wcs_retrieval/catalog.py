@@ -33,3 +33,7 @@ def open_catalog(folder: Path, read_only: bool = False) -> Iterator[duckdb.DuckD
             yield catalog
     except (duckdb.OperationalError, duckdb.FatalException) as error:
         raise WcsError(f"Cannot use {path} ({first_line(error)}).") from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # How DuckDB passes on Ctrl-C.
+            raise KeyboardInterrupt from error
+        raise

@@ -1,6 +1,8 @@
 import resource
 import shutil
+import signal
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,16 @@ def interrupt(monkeypatch, owner, name, call):
 def test_kills_lose_and_duplicate_nothing(space, tmp_path):
     editions = write_editions(tmp_path, 1500)
     assert survive_kills(space, editions, kills=3, longest_life=0.3)["kills"] == 3
+
+
+def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path):
+    def query_until_interrupted():
+        with open_catalog(tmp_path) as catalog:
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            catalog.execute("SELECT sum(hash(range)) FROM range(10_000_000_000)").fetchall()
+
+    with pytest.raises(KeyboardInterrupt):
+        query_until_interrupted()
 
 
 def test_a_full_disk_stops_the_run_before_qdrant_meets_it(space, corpus_file, monkeypatch):
