@@ -10,6 +10,8 @@ from pathlib import Path
 
 import click
 import pyarrow.parquet as pq
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from wcs_retrieval import Classifier, open_index, train
 from wcs_retrieval.encoder import Encoder
@@ -32,6 +34,17 @@ def baseline(labels, encoder_name, template=PAPER_TEMPLATE) -> Classifier:
 
 def read_rows(path, count=None):
     return pq.read_table(path).to_pylist()[:count]
+
+
+def top_label_scores(classifier, rows):
+    """Where rows have several true labels, the baseline gives only its best."""
+    table = MultiLabelBinarizer(classes=classifier.labels).fit_transform
+    found = table([label] for label in classifier.predict(row["text"] for row in rows))
+    truth = table(row["label"] for row in rows)
+    return {
+        f"{mean}_f1": round(f1_score(truth, found, average=mean, zero_division=0), 4)
+        for mean in ("macro", "micro")
+    }
 
 
 def score(classifier, rows):
@@ -75,7 +88,9 @@ def main(folder, names, index, methods, seeds, rows, texts, labels):
                 path = labels or folder / name / "labels.txt"
                 classifier = build(method, path, index, texts=unlabelled, seed=seed)
                 run = {"set": name, "method": method, "seed": seed}
-                print(json.dumps(run | score(classifier, test)), flush=True)
+                top_only = method == "baseline" and isinstance(test[0]["label"], list)
+                figures = (top_label_scores if top_only else score)(classifier, test)
+                print(json.dumps(run | figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -18,13 +18,3 @@ def softmax(logits: Floats) -> Floats:
     exponents = np.exp(logits - logits.max(-1, keepdims=True))
     shares: Floats = exponents / exponents.sum(-1, keepdims=True)
     return shares
-
-
-def mean_of_nearest(
-    vectors: Floats, keys: Floats, values: Floats, count: int, temperature: float
-) -> Floats:
-    """For each vector, the values of its `count` nearest keys, the nearer weighing more."""
-    similarities = vectors @ keys.T
-    nearest = np.argpartition(similarities, -count, axis=1)[:, -count:]
-    weights = softmax(np.take_along_axis(similarities, nearest, 1) / temperature)
-    return (weights[:, None] @ values[nearest])[:, 0]

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from wcs_retrieval.arrays import Floats, softmax
@@ -34,11 +35,17 @@ class Classifier:
     manifest: ModelManifest
 
     def __repr__(self) -> str:
-        return f"<Classifier for {len(self.classes_)} labels, {self.manifest.method}>"
+        return f"<Classifier for {len(self.labels)} labels, {self.manifest.method}>"
 
     @cached_property
-    def classes_(self) -> list[str]:
+    def labels(self) -> list[str]:
+        """In the order that the user wrote them."""
         return [label.name for label in self.manifest.labels]
+
+    @property
+    def classes_(self) -> NDArray[np.object_]:
+        """The labels, sorted: scikit-learn's metrics assume that order of probabilities."""
+        return np.array(sorted(self.labels), object)
 
     def predict(
         self, texts: Iterable[object], *, allow_none: bool = False, any_language: bool = False
@@ -52,7 +59,7 @@ class Classifier:
     def predict_proba(self, texts: Iterable[object], *, any_language: bool = False) -> Floats:
         """A row for each text and a column for each of `classes_`. An empty text's row is NaN."""
         rows = [one.probabilities for one in self.decide(texts, any_language=any_language)]
-        return np.array(rows, float).reshape(len(rows), len(self.classes_))
+        return np.reshape(rows, (len(rows), len(self.labels)))[:, np.argsort(self.labels)]
 
     def decide(
         self, texts: Iterable[object], *, any_language: bool = False, total: int | None = None
@@ -67,14 +74,11 @@ class Classifier:
                 if not any_language and any(chunk):
                     check_language(chunk, self.encoder.network.tokenizer)
                     any_language = True
-                vectors = self.encoder.embed(chunk, windows=MAX_WINDOWS)
+                vectors = self.encoder.embed(chunk, windows=MAX_WINDOWS, advance=bar.update)
                 closeness = self.head.closeness(vectors, chunk)
                 probabilities = softmax(self.head.logits(vectors, closeness).astype(float))
                 probabilities[[not text for text in chunk]] = np.nan
-                bar.update(len(chunk))
-                for row in zip(
-                    chunk, probabilities, closeness.max(1).tolist(), vectors, strict=True
-                ):
+                for row in zip(chunk, probabilities, closeness, vectors, strict=True):
                     yield Decision(*row, self)
 
     def save(self, folder: str | Path = DEFAULT_MODEL) -> None:

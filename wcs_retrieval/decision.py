@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wcs_retrieval.arrays import Floats
+from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.errors import WcsError
 
 if TYPE_CHECKING:
     from wcs_retrieval.classifier import Classifier
 
-# A further label applies if it is at least this likely, as a share of the likeliest.
-_APPLIES = 0.4
+# A label's probability, as a share of the likeliest's.
+_NEARLY_TIED, _PLAUSIBLE = 0.8, 0.13
 _EXPLAINING_CATEGORIES = 3
 
 
@@ -21,8 +21,9 @@ class Decision:
     """An empty text has no label, and NaN for its probabilities."""
 
     text: str
-    probabilities: Floats  # in the order of `classes_`
-    closeness: float  # to the nearest label, on the scale of a cosine
+    # These two follow the order of the classifier's `labels`.
+    probabilities: Floats
+    closeness: Floats  # on the scale of a cosine
     _vector: Floats
     _classifier: "Classifier"
 
@@ -32,16 +33,18 @@ class Decision:
         threshold = self._classifier.head.settings.none_below
         if threshold is None:
             raise WcsError("This method's models always choose a label. Leave out --allow-none.")
-        return self.closeness >= threshold
+        return bool(self.closeness.max() >= threshold)
 
     def top(self, count: int = 1) -> dict[str, float]:
         """The likeliest labels, with their probabilities."""
-        order = np.argsort(-self.probabilities, kind="stable")[: count if self.text else 0]
-        return {self._classifier.classes_[n]: float(self.probabilities[n]) for n in order}
+        return self._named(np.argsort(-self.probabilities, kind="stable")[:count])
 
     def applying(self) -> dict[str, float]:
-        """Every label that applies, the likeliest first."""
-        return self.top(int((self.probabilities >= _APPLIES * self.probabilities.max()).sum()))
+        """The likeliest label, any nearly tied with it, and any that is plausible and close."""
+        shares = self.probabilities / self.probabilities.max()
+        close = self.closeness >= (self._classifier.head.settings.applies_above or np.inf)
+        chosen = np.flatnonzero((shares >= _NEARLY_TIED) | (close & (shares >= _PLAUSIBLE)))
+        return self._named(chosen[np.argsort(-shares[chosen], kind="stable")])
 
     def categories(self) -> list[str]:
         """Of the categories that the likeliest label matched, those nearest to the text."""
@@ -53,3 +56,7 @@ class Decision:
         start = sum(len(earlier.categories) for earlier in labels[:label])
         nearness = head.categories[start : start + len(names)] @ self._vector
         return [names[row] for row in np.argsort(-nearness)[:_EXPLAINING_CATEGORIES]]
+
+    def _named(self, labels: Ints) -> dict[str, float]:
+        names = self._classifier.labels
+        return {names[n]: float(self.probabilities[n]) for n in labels.tolist() if self.text}

@@ -58,7 +58,7 @@ class Evaluation:
 def evaluate(
     classifier: Classifier, texts: Texts, label_column: str, any_language: bool = False
 ) -> Evaluation:
-    names = classifier.classes_
+    names = classifier.labels
     truths = _read_truths((row.get(label_column) for row in texts.table.rows()), names)
     multi_label = any(len(truth) > 1 for truth in truths)
     labelled = (text for text, truth in zip(texts, truths, strict=True) if truth)

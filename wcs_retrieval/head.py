@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from wcs_retrieval.arrays import Floats, Ints, mean_of_nearest
+from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.labels import best_per_label
 from wcs_retrieval.mentions import Mentions
+from wcs_retrieval.neighbours import mean_of_nearest
 from wcs_schemas.manifests import HeadSettings
 
 

@@ -32,7 +32,7 @@ def label_table(classifier: Classifier, texts: Texts, request: Request, typed: b
     table = texts.table
     # Counting reads every row, so a bad one is reported before the slow work starts.
     total = sum(1 for _ in table.rows())
-    ranks = range(1, min(request.top_k, len(classifier.classes_)) + 1)
+    ranks = range(1, min(request.top_k, len(classifier.labels)) + 1)
     fields = [name + f"_{rank}" * (rank > 1) for rank in ranks for name in ("label", "score")]
     fields += ["categories"] * request.explain
     prefix = "predicted_" if find_column(table.columns, fields) else ""

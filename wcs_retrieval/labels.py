@@ -11,7 +11,8 @@ from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.files.text import open_text
 
-MAX_LABELS = 10_000
+MAX_LABELS = 5_000
+MAX_TERMS = 10_000
 MAX_LINE_CHARACTERS = 2_000
 
 _QUOTED = re.compile(r'["\u201c\u201e](.*)["\u201d\u201c]')
@@ -96,8 +97,10 @@ def _parse(lines: Iterable[str], where: str) -> Labels:
         if (other := spellings.setdefault(name.casefold(), name)) != name:
             raise WcsError(f"{place}: {name!r} and {other!r} differ only in case. Keep one.")
         label = numbers.setdefault(name, len(numbers))
-        if len(numbers) > MAX_LABELS or len(terms) > 3 * MAX_LABELS:
-            raise WcsError(f"{where} is over the limit of {MAX_LABELS:,} labels.")
+        if len(numbers) > MAX_LABELS or len(terms) > MAX_TERMS:
+            raise WcsError(
+                f"{where} is over the limit of {MAX_LABELS:,} labels or {MAX_TERMS:,} names."
+            )
         for term in _terms(label, name, alias):
             terms.setdefault((f"{label} {term.name.casefold()}", term.description), term)
     if len(numbers) < 2:

@@ -9,8 +9,8 @@ from tqdm import tqdm
 log = logging.getLogger("wcs")
 
 
-def progress_bar(action: str | None, total: int | None, unit: str) -> "tqdm[NoReturn]":
-    """A bar with rate and time left, shown once work has taken two seconds; None hides it."""
+def progress_bar(action: str, total: int | None, unit: str) -> "tqdm[NoReturn]":
+    """A bar with rate and time left, shown once work has taken two seconds."""
     return tqdm(
         desc=action,
         total=total,
@@ -18,5 +18,5 @@ def progress_bar(action: str | None, total: int | None, unit: str) -> "tqdm[NoRe
         delay=2,
         mininterval=0.2 if sys.stderr.isatty() else 15,
         unit_scale=True,
-        disable=not action or not log.isEnabledFor(logging.INFO),
+        disable=not log.isEnabledFor(logging.INFO),
     )

@@ -60,6 +60,7 @@ class HeadSettings(BaseModel, frozen=True):
 
     scale: float
     none_below: float | None = None
+    applies_above: float | None = None
     neighbours: int = 0
     temperature: float = 1
     mention_weight: float = 0

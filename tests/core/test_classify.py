@@ -81,8 +81,8 @@ def test_runners_up_none_several_labels_and_reasons(decide):
     assert any("Solar System" in name or "stronom" in name for name in row["categories"])
     unrelated = "She hemmed the curtains on Tuesday"
     assert [row["label"] for row in decide([COMET, unrelated], "--allow-none")] == ["Space", None]
-    one, both = decide([COMET, "The cost of space flight"], "--multi-label")
-    assert (one["label"], sorted(both["label"])) == (["Space"], ["Finance", "Space"])
+    one, both = decide([COMET, "An article on sports and health"], "--multi-label")
+    assert (one["label"], sorted(both["label"])) == (["Space"], ["Health", "Sports"])
 
 
 def test_a_topic_on_page_two_is_found(classifier):
@@ -106,6 +106,9 @@ def test_pandas_datasets_and_scikit_learn(classifier):
     data = datasets.Dataset.from_dict({"text": [COMET, BANK]})
     data = data.map(lambda batch: {"label": classifier.predict(batch["text"])}, batched=True)
     assert metrics.accuracy_score(["Space", "Finance"], data["label"]) == 1
+    probabilities = classifier.predict_proba([COMET, BANK])
+    assert list(classifier.classes_[probabilities.argmax(1)]) == ["Space", "Finance"]
+    assert metrics.log_loss(["Space", "Finance"], probabilities, labels=classifier.classes_) < 0.5
     for one in (COMET, frame):
         with pytest.raises(WcsError, match="Pass a list"):
             classifier.predict(one)
@@ -126,7 +129,7 @@ def test_evaluation_agrees_with_scikit_learn(model_folder, classifier, example_t
     predicted = classifier.predict(texts)
     assert result["accuracy"] == pytest.approx(metrics.accuracy_score(labels, predicted))
     assert result["macro_f1"] == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
-    matrix = metrics.confusion_matrix(labels, predicted, labels=classifier.classes_)
+    matrix = metrics.confusion_matrix(labels, predicted, labels=classifier.labels)
     assert result["confusion"] == matrix.tolist()
     assert "&lt;script&gt;A telescope" in (tmp_path / "a.html").read_text()
     assert "true \\ predicted" in run(evaluate.main, *options).stdout

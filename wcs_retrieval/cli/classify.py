@@ -74,7 +74,7 @@ def main(
         elif as_json or not sys.stdout.isatty():
             print_table(table, "jsonl" if as_json else "csv")
         else:
-            longest = max(map(len, classifier.classes_))
+            longest = max(map(len, classifier.labels))
             added = list(zip(table.columns[len(texts.table.columns) :], cycle([longest, 5])))
             width = shutil.get_terminal_size().columns
             for row in table.rows():

@@ -1,5 +1,6 @@
 """What all the commands share: options, logging and how errors are shown."""
 
+import io
 import logging
 import os
 import sys
@@ -73,6 +74,8 @@ class Command(click.Command):
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         if not sys.stderr.isatty():
             os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         log = logging.getLogger("wcs")
         log.handlers, log.propagate = [logging.StreamHandler()], False
         log.setLevel(logging.INFO)

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,6 @@ from wcs_retrieval.encoder.hardware import choose_device, choose_dtype, length_s
 from wcs_retrieval.encoder.network import Network, Tokens
 from wcs_retrieval.encoder.packed import load_packed
 from wcs_retrieval.errors import WcsError, first_line
-from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.settings import AUTOMATIC, MAX_TOKENS, MAX_WORDS, Hardware
 from wcs_schemas.manifests import EncoderRecord
 
@@ -80,20 +79,20 @@ class Encoder:
         texts: Sequence[str],
         role: Role = "passage",
         windows: int = 1,
-        action: str | None = None,
+        advance: Callable[[float], object] = lambda texts: None,
     ) -> Floats:
         """One vector per text: the mean of its first `windows` windows, weighted by length.
 
-        `action` names a progress bar.
+        `advance` hears of each batch, as a number of texts.
         """
         vectors = np.empty((len(texts), self.network.dimension), np.float32)
-        with progress_bar(action, len(texts), "texts") as bar, torch.inference_mode():
+        with torch.inference_mode():
             for start, tokenized in self._tokenize_ahead(texts, role, windows):
                 sequences = [window for text in tokenized for window in text]
                 parts = []
                 for part in self._run_batches(sequences):
                     parts.append(part)
-                    bar.update(len(part[0]) * len(tokenized) / len(sequences))
+                    advance(len(part[0]) * len(tokenized) / len(sequences))
                 vectors[start : start + len(tokenized)] = _pool(_in_order(parts), tokenized)
         return vectors
 

@@ -34,7 +34,7 @@ def choose_dtype(hardware: Hardware, device: torch.device) -> torch.dtype:
         return torch.float16
     # Where bfloat16 is only emulated, it is slower than float32.
     features = torch.cpu.get_capabilities()
-    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    native = features.get("avx512_bf16") or features.get("amx_bf16")
     return torch.bfloat16 if device.type == "cpu" and native else torch.float32
 
 

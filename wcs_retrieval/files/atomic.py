@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zlib import crc32
 
 from filelock import FileLock
 
@@ -41,12 +42,16 @@ def atomic_folder(target: Path, marker: str) -> Iterator[Path]:
         (staged / CONTENTS).write_text(json.dumps([*written, CONTENTS]), encoding="utf-8")
         for path in staged.rglob("*"):
             _sync(path)
-        lock = target.with_name(f".{target.name}.lock")
-        with FileLock(lock):
+        with FileLock(Path(tempfile.gettempdir(), f"wcs-{crc32(bytes(target))}.lock")):
             check_replaceable(target, marker)
-            if target.exists():
-                target.rename(staged.with_name("replaced"))
-            staged.rename(target)
+            replaced = staged.with_name("replaced")
+            try:
+                if target.exists():
+                    target.rename(replaced)
+                staged.rename(target)
+            finally:
+                if replaced.exists() and not target.exists():
+                    replaced.rename(target)
 
 
 def check_replaceable(target: Path, marker: str) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
-from wcs_retrieval.arrays import Floats, Ints, blocks, softmax, unit_length
+from wcs_retrieval.arrays import Floats, softmax, unit_length
 from wcs_retrieval.head import Head
+from wcs_retrieval.neighbours import nearest
 from wcs_retrieval.progress import log
 
 _ROUNDS = 6
@@ -27,7 +27,7 @@ def adapt(head: Head, vectors: Floats, texts: Sequence[str]) -> Head:
     """Clustering gains most, but splits a label that holds most of the texts between its
     rivals. So where the labels look lopsided, only their shares are learned.
     """
-    closeness = np.concatenate([head.closeness(vectors[r], texts[r]) for r in blocks(len(texts))])
+    closeness = head.closeness(vectors, texts)
     # A text that fits no label must not pull one towards itself.
     fitting = closeness.max(1) >= (head.settings.none_below or 0) - _LENIENCE / head.settings.scale
     if fitting.sum() <= _NEIGHBOURS:
@@ -61,7 +61,7 @@ def _cluster(vectors: Floats, logits: Floats) -> Floats:
     points = (vectors - mean) @ whiten
     whiten /= np.linalg.norm(points, axis=1).mean()
     points = unit_length(points)
-    neighbours = _nearest_others(points)
+    neighbours = nearest(points, points, _NEIGHBOURS + 1)[1][:, 1:].numpy()
     recentring = -_ANCHOR * _RECENTRING * logits.mean(0)
     shares = softmax(logits + recentring / _ANCHOR)
     for _ in range(_ROUNDS):
@@ -73,11 +73,3 @@ def _cluster(vectors: Floats, logits: Floats) -> Floats:
         shares = softmax(_ANCHOR * logits + recentring + _GAIN * pull)
     weights = _GAIN * (sums / lengths[:, None]) @ whiten.T
     return np.column_stack([weights, recentring - weights @ mean])
-
-
-def _nearest_others(points: Floats) -> Ints:
-    nearest = []
-    for rows in blocks(len(points)):
-        similarities = torch.from_numpy(points[rows] @ points.T)
-        nearest.append(similarities.topk(_NEIGHBOURS + 1).indices[:, 1:].numpy())
-    return np.concatenate(nearest)

@@ -15,7 +15,7 @@ from wcs_retrieval.training.losses import online_contrastive_loss
 Positive = tuple[str, int]  # a category and its label
 
 # With more labels than this, a step's negatives are only the labels of its other categories.
-_LABELS_PER_STEP = 32
+_LABELS_PER_STEP = 100
 
 
 def fine_tune(
@@ -41,7 +41,7 @@ def pair_loss(
 ) -> Tensor:
     """A category is paired with each label's nearest name, so those names never compete."""
     categories, wanted = zip(*batch, strict=True)
-    labels = np.union1d(wanted, owners[owners < _LABELS_PER_STEP])
+    labels = np.union1d(wanted, owners if owners[-1] < _LABELS_PER_STEP else [0, 1])
     terms = np.flatnonzero(np.isin(owners, labels)).tolist()
     vectors = encoder.forward([*categories, *(phrases[term] for term in terms)])
     by_term = vectors[: len(batch)] @ vectors[len(batch) :].T

@@ -14,7 +14,13 @@ from wcs_retrieval.search import nearest_pages
 from wcs_retrieval.training.contrastive import Positive, fine_tune
 from wcs_retrieval.training.draft import Draft, summarise
 from wcs_retrieval.training.kinds import are_kinds, learn_kinds
-from wcs_retrieval.training.names import MENTION_WEIGHT, name_vectors, plain_head, spread
+from wcs_retrieval.training.names import (
+    MENTION_WEIGHT,
+    beyond_topics,
+    name_vectors,
+    plain_head,
+    spread,
+)
 from wcs_retrieval.training.topics import Topics
 
 _SAMPLE, _QUICK_SAMPLE = 100_000, 32_768
@@ -72,7 +78,9 @@ def train_default(
             seed=seed,
         )
     # Fine-tuning moves the labels towards their pages, which is what widening stands in for.
-    terms = name_vectors(encoder, labels, templates) if losses else widened
+    terms = widened
+    if losses or not trust:
+        terms = name_vectors(encoder, labels, templates if trust else beyond_topics(templates))
     head = topics.smooth(plain_head(labels, terms, unit, MENTION_WEIGHT * (1 - trust)), trust)
     head = replace(kinds.blend(head) if kinds else head, categories=summary.category_vectors)
     return Draft(encoder, head, summary.labels, page_count, losses, summary.warnings)

@@ -16,6 +16,7 @@ from wcs_retrieval.files.atomic import check_replaceable
 from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels, LabelSource, check_template, read_labels
 from wcs_retrieval.language import check_language
+from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.settings import (
     AUTOMATIC,
     DEFAULT_ENCODER,
@@ -30,7 +31,14 @@ from wcs_retrieval.settings import (
 from wcs_retrieval.training.adapt import adapt
 from wcs_retrieval.training.default import train_default
 from wcs_retrieval.training.draft import Draft, bare_records
-from wcs_retrieval.training.names import MENTION_WEIGHT, TEMPLATES, name_vectors, plain_head, spread
+from wcs_retrieval.training.names import (
+    MENTION_WEIGHT,
+    TEMPLATES,
+    beyond_topics,
+    name_vectors,
+    plain_head,
+    spread,
+)
 from wcs_retrieval.training.published import train_published
 from wcs_retrieval.training.stages import stage_folder
 from wcs_schemas.manifests import MODEL_MANIFEST, ModelManifest
@@ -91,7 +99,8 @@ def train(
             else:
                 draft = _from_names(base, parsed, templates)
             if sample:
-                vectors = base.embed(sample, windows=MAX_WINDOWS, action="Reading texts")
+                with progress_bar("Reading texts", len(sample), "texts") as bar:
+                    vectors = base.embed(sample, windows=MAX_WINDOWS, advance=bar.update)
                 draft = replace(draft, head=adapt(draft.head, vectors, sample))
         classifier = finish(draft, method, seed, len(sample))
         if out:
@@ -134,7 +143,7 @@ def _required(index: Index | None) -> Index:
 
 
 def _from_names(encoder: Encoder, labels: Labels, templates: tuple[str, ...]) -> Draft:
-    terms = name_vectors(encoder, labels, templates)
+    terms = name_vectors(encoder, labels, beyond_topics(templates))
     head = plain_head(labels, terms, spread(encoder), MENTION_WEIGHT)
     note = "Trained with no index. One made by `wcs-ingest wikipedia` helps with broad topics."
     return Draft(encoder, head, bare_records(labels), warnings=[note])

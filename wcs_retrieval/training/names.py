@@ -8,6 +8,7 @@ from wcs_retrieval.arrays import Floats, unit_length
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.head import Head
 from wcs_retrieval.labels import Labels
+from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.settings import PAPER_TEMPLATE
 from wcs_schemas.manifests import HeadSettings
 
@@ -17,13 +18,20 @@ MENTION_WEIGHT = 0.13
 # These are for an encoder that gives unrelated texts a cosine of 0; see `spread`.
 _SCALE = 20
 _NONE_BELOW = 0.15
+_APPLIES_ABOVE = 0.37
 
 
 def name_vectors(encoder: Encoder, labels: Labels, templates: Sequence[str]) -> Floats:
     """For each term, the mean of its vectors in all the templates."""
     prompts = [prompt for template in templates for prompt in labels.prompts(template)]
-    vectors = encoder.embed(prompts, "query", action="Reading labels")
+    with progress_bar("Reading labels", len(prompts), "phrases") as bar:
+        vectors = encoder.embed(prompts, "query", advance=bar.update)
     return unit_length(vectors.reshape(len(templates), len(labels.terms), -1).mean(0))
+
+
+def beyond_topics(templates: Sequence[str]) -> Sequence[str]:
+    """Labels that no index tells apart may not be topics at all, but moods or opinions."""
+    return (*templates, "The tone is {}.") if templates == TEMPLATES else templates
 
 
 def spread(encoder: Encoder) -> float:
@@ -40,6 +48,7 @@ def plain_head(labels: Labels, vectors: Floats, spread: float, mention_weight: f
     settings = HeadSettings(
         scale=_SCALE / spread,
         none_below=1 - spread + _NONE_BELOW * spread,
+        applies_above=1 - spread + _APPLIES_ABOVE * spread,
         mention_weight=mention_weight * spread,
         term_names=[term.name for term in labels.terms],
     )

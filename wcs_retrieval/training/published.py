@@ -54,7 +54,7 @@ def train_published(
             positives,
             [term.name for term in labels.terms],
             labels.owners,
-            batch_size=max(2, _PAIRS_PER_STEP // len(labels.names)),
+            batch_size=max(8, _PAIRS_PER_STEP // len(labels.names)),
             learning_rate=_LEARNING_RATE,
             layers=None,
             seed=seed + iteration,

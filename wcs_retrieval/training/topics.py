@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from wcs_retrieval.arrays import Floats, Ints, blocks, mean_of_nearest, unit_length
+from wcs_retrieval.arrays import Floats, Ints, unit_length
 from wcs_retrieval.head import Head
+from wcs_retrieval.neighbours import mean_of_nearest, nearest
 
 _MAX_TOPICS = 4096
 _PAGES_PER_TOPIC = 4
 _ROUNDS = 2
 _TEMPERATURE = 0.1
 _TEXT_SMOOTHING = 1.2
+# Broad labels, smoothed, score this much lower on their own texts than narrow ones do.
+_LOWERING = 0.12
 # Between these cosines of rival labels' surroundings, trust in the index falls from 1 to 0.
 _DISTINCT, _ALIKE = 0.6, 0.8
 # With fewer pages than this, the topics are too coarse to be trusted in full.
@@ -32,9 +35,9 @@ class Topics:
         points = torch.from_numpy(pages)
         centres = points[np.random.default_rng(seed).permutation(len(pages))[:count]]
         for _ in range(_ROUNDS):
-            nearest = torch.cat([(block @ centres.T).argmax(1) for block in points.split(2048)])
+            chosen = nearest(pages, centres.numpy(), 1)[1][:, 0]
             # The small remainder keeps a centre that no page chose where it is.
-            sums = (1e-3 * centres).index_add_(0, nearest, points)
+            sums = (1e-3 * centres).index_add_(0, chosen, points)
             centres = torch.nn.functional.normalize(sums)
         return cls(centres.numpy(), len(pages), spread)
 
@@ -55,6 +58,10 @@ class Topics:
             return head
         own = 1 / (1 + _TEXT_SMOOTHING * trust)
         settings = {"neighbours": self._count(1 / 128), "temperature": _TEMPERATURE * self.spread}
+        if head.settings.applies_above:
+            settings["applies_above"] = (
+                head.settings.applies_above - _LOWERING * trust * self.spread
+            )
         return replace(
             head,
             settings=head.settings.model_copy(update=settings),
@@ -65,12 +72,7 @@ class Topics:
 
     def _around(self, terms: Floats, share: float) -> Floats:
         count, temperature = self._count(share), _TEMPERATURE * self.spread
-        return np.concatenate(
-            [
-                mean_of_nearest(terms[rows], self.vectors, self.vectors, count, temperature)
-                for rows in blocks(len(terms), 256)
-            ]
-        )
+        return mean_of_nearest(terms, self.vectors, self.vectors, count, temperature)
 
     def _count(self, share: float) -> int:
         return min(len(self.vectors), max(4, round(share * len(self.vectors))))
