@@ -106,6 +106,12 @@ def test_a_missing_collection_says_how_to_make_it(location):
         ServerStore(location)
 
 
+def test_an_enormous_limit_returns_every_page(store):
+    ids, vectors, payloads = make_pages(5)
+    store.upsert(ids, vectors, payloads)
+    assert sorted(store.search(vectors[:1], 10**30)[0].ids) == store.ids(10**30) == sorted(ids)
+
+
 def test_a_missing_page_is_an_error_and_not_a_short_answer(store):
     with pytest.raises(WcsError, match="Page 7 is missing"):
         store.vectors([7])

@@ -102,6 +102,8 @@ class ServerStore:
     def search(
         self, queries: Floats, limit: int, threshold: float | None = None, exact: bool = False
     ) -> list[Ranking]:
+        if limit > _HITS_PER_REQUEST:  # It may be more than a request can express.
+            limit = min(limit, self.count() + 1)
         page = min(limit, self._limits.max_query_limit or limit)
         oversampling = min(2, self._limits.search_max_oversampling or 2)
         params = models.SearchParams(
