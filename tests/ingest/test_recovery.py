@@ -37,8 +37,8 @@ def test_kills_lose_and_duplicate_nothing(space, tmp_path):
 def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path):
     def query_until_interrupted():
         with open_catalog(tmp_path) as catalog:
-            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-            catalog.execute("SELECT sum(hash(range)) FROM range(10_000_000_000)").fetchall()
+            threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+            catalog.execute("SELECT sum(hash(range)) FROM range(300_000_000)").fetchall()
 
     with pytest.raises(KeyboardInterrupt):
         query_until_interrupted()
