@@ -17,7 +17,7 @@ import matplotlib.pyplot as plt
 from accuracy import baseline, read_rows, score
 from wcs_retrieval import WcsError, open_index, train
 from wcs_retrieval.cli.display import print_columns
-from wcs_retrieval.settings import PAPER_TEMPLATE
+from wcs_retrieval.settings import DEFAULT_ENCODER, PAPER_TEMPLATE
 
 NAMES = ("ag_news", "yahoo", "dbpedia")
 
@@ -45,11 +45,11 @@ def prepare(pages, work, encoder, limit, steps):
 @click.argument("folder", type=Path)
 @click.option("--described", type=Path, required=True)
 @click.option("--work", type=Path, default="build/paper")
-@click.option("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
-@click.option("--limit", default=10_000, help="Pages to ingest.")
-@click.option("--steps", default=50, help="Pretraining steps.")
-@click.option("--rows", default=1000, help="Test rows to score.")
-@click.option("--threshold", "thresholds", multiple=True, default=[0.4, 0.45, 0.5, 0.85])
+@click.option("--encoder", default=DEFAULT_ENCODER)
+@click.option("--limit", default=100_000, help="Pages to ingest.")
+@click.option("--steps", default=1000, help="Pretraining steps.")
+@click.option("--rows", type=int, help="Score only the first test rows.")
+@click.option("--threshold", "thresholds", multiple=True, default=[0.65, 0.7, 0.75, 0.85])
 @click.option("--iterations", default=3)
 def main(pages, folder, described, work, encoder, limit, steps, rows, thresholds, iterations):
     index = prepare(pages, work, encoder, limit, steps)

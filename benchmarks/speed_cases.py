@@ -86,9 +86,9 @@ def matrix(inputs):
     from wcs_retrieval.catalog import open_catalog
 
     with open_catalog(inputs.index, read_only=True) as catalog:
-        table = catalog.sql("FROM page_vectors").fetchnumpy()
+        table = catalog.sql("SELECT id, vector FROM pages").fetchnumpy()
     vectors = np.frombuffer(b"".join(table.pop("vector")), "<f2").astype(np.float32)
-    ids = table["page_id"]
+    ids = table["id"]
     return ids, torch.from_numpy(vectors).view(len(ids), -1), torch.tensor(query_vectors(inputs))
 
 

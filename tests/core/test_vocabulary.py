@@ -29,7 +29,13 @@ def test_weights_fall_in_eleven_groups_of_ten():
     weights = [words.rank_weight(rank) for rank in range(words.VOCABULARY_SIZE)]
     assert weights == pytest.approx(np.repeat(np.linspace(1.5, 0.5, 11), 10))
     scores = np.array([[25, 3], [26, 30], [0, 0]], float)
-    assert words.choose_pseudo_labels(scores).tolist() == [-1, 1, -1]
+    assert words.above_threshold(scores).tolist() == [-1, 1, -1]
+
+
+def test_each_label_keeps_its_clearest_texts():
+    # The first vocabulary holds common words, so it scores higher on every text.
+    sums = np.column_stack([np.linspace(600, 400, 800), np.linspace(0, 200, 800)])
+    assert words.choose_pseudo_labels(sums).tolist() == [0] * 100 + [-1] * 600 + [1] * 100
 
 
 def test_a_label_that_never_occurs_is_named():

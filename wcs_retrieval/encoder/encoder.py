@@ -15,6 +15,7 @@ from wcs_retrieval.encoder.hardware import choose_device, choose_dtype, length_s
 from wcs_retrieval.encoder.network import Network, Tokens
 from wcs_retrieval.encoder.packed import load_packed
 from wcs_retrieval.errors import WcsError, first_line
+from wcs_retrieval.probes import SAME_ENCODER_COSINE
 from wcs_retrieval.settings import AUTOMATIC, MAX_TOKENS, MAX_WORDS, Hardware
 from wcs_schemas.manifests import EncoderRecord
 
@@ -28,8 +29,6 @@ _PROBES = (
     "Symphonies in minor keys",
     "In 1969, 3 engineers patented a faster way to sort magnetic tape.",
 )
-# bfloat16 stays above 0.999 of float32; a short fine-tune falls well below this.
-_SAME_ENCODER_COSINE = 0.995
 
 
 class Encoder:
@@ -72,7 +71,7 @@ class Encoder:
         if record.dimension != self.network.dimension:
             return False
         cosines = np.vecdot(self.embed(list(record.probes)), list(record.probes.values()))
-        return bool(cosines.min() >= _SAME_ENCODER_COSINE)
+        return bool(cosines.min() >= SAME_ENCODER_COSINE)
 
     def embed(
         self,

@@ -60,7 +60,7 @@ def train_vocabulary(
     pseudo_labels = np.array(
         _stage(
             stages / "pseudo-labels.json",
-            lambda: choose_pseudo_labels(masked.position_scores(texts, vocabularies)[0]).tolist(),
+            lambda: choose_pseudo_labels(masked.position_scores(texts, vocabularies)[1]).tolist(),
         )
     )
     _report(labels, pseudo_labels)

@@ -23,6 +23,8 @@ REPLACEMENTS = 50
 VOCABULARY_SIZE = 110
 PSEUDO_LABEL_SCORE = 25
 
+_KEPT_SHARE, _MIN_KEPT = 0.25, 50
+_SMOOTHING = 0.1
 _MAX_OCCURRENCES = 500
 _CONTEXT_CHARACTERS = 120
 _MAX_TEXT_CHARACTERS = 10 * MAX_TOKENS
@@ -57,9 +59,24 @@ def rank_weight(rank: int) -> float:
     return (15 - rank // 10) / 10
 
 
-def choose_pseudo_labels(scores: Floats) -> Ints:
-    """-1 for a text that no label is sure of."""
+def above_threshold(scores: Floats) -> Ints:
+    """Each text's best label, or -1 if that scores no more than the paper's threshold."""
     return np.where(scores.max(1) > PSEUDO_LABEL_SCORE + 1e-3, scores.argmax(1), -1)
+
+
+def choose_pseudo_labels(sums: Floats) -> Ints:
+    """Of the texts above the threshold, each label's clearest; -1 for the rest.
+
+    Some vocabularies hold commoner words than others, so each is measured against its mean.
+    """
+    relative = sums / np.maximum(sums.mean(0), 1e-6) + _SMOOTHING
+    shares = relative / relative.sum(1, keepdims=True)
+    found = above_threshold(sums * (shares == shares.max(1, keepdims=True)))
+    keep = max(_MIN_KEPT, int(_KEPT_SHARE * len(sums) / sums.shape[1]))
+    for label in range(sums.shape[1]):
+        rows = np.flatnonzero(found == label)
+        found[rows[np.argsort(-shares[rows, label], kind="stable")[keep:]]] = -1
+    return found
 
 
 class MaskedModel:
