@@ -32,7 +32,8 @@ class Mentions:
         for row, text in enumerate(texts):
             for stem in sorted(self._shares.keys() & _stems(text[:_CHARACTERS])):
                 shares[row, list(self._shares[stem])] += list(self._shares[stem].values())
-        return shares
+        # Part of a name counts for much less than the whole.
+        return shares**2
 
 
 def _stems(text: str) -> set[str]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from wcs_retrieval import WcsError
 from wcs_retrieval.files.output import write_table
-from wcs_retrieval.files.tables import Table
+from wcs_retrieval.files.tables import Table, read_delimited
 from wcs_retrieval.files.texts import open_texts
 
 ROWS = [
@@ -96,6 +96,14 @@ def test_a_folder_gives_a_row_for_each_file(tmp_path):
 def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
     with pytest.raises(WcsError, match=message):
         read(saved(tmp_path, name, content))
+
+
+def test_malformed_records_can_be_skipped_by_position(tmp_path):
+    path = saved(tmp_path, "a.csv", 'id,text\n1,a\n2,b,c\n3,"d"e"\n4,f')
+    skipped = []
+    table = read_delimited(path, ["text"], lambda place, fault: skipped.append(place))
+    assert [row["id"] for row in table.rows()] == ["1", "4"]
+    assert skipped == ["line 3", "line 4"]
 
 
 CELLS = st.text('ab ,;\t"\n\ré#|', max_size=12)

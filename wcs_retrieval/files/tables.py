@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = dict[str, Any]
+Skip = Callable[[str, str], None]
 
 MAX_RECORD_CHARACTERS = 50_000_000
 _SEPARATORS = ",;\t|"
@@ -84,8 +85,11 @@ def read_lines(path: Path, newline: str | None = None) -> Iterator[str]:
             yield line
 
 
-def read_delimited(path: Path, expected: Sequence[str]) -> Table:
-    """`expected` holds likely column names, which tell the header from a title above it."""
+def read_delimited(path: Path, expected: Sequence[str], skip: Skip | None = None) -> Table:
+    """`expected` holds likely column names, which tell the header from a title above it.
+
+    A malformed record is an error, unless `skip` is there to hear of its place and fault.
+    """
     separator, header_number, header = _find_header(path, expected)
     columns = _unique(header)
     if header_number:
@@ -93,33 +97,43 @@ def read_delimited(path: Path, expected: Sequence[str]) -> Table:
 
     def rows() -> Iterator[Row]:
         for line, cells in islice(_records(path, separator), header_number + 1, None):
-            if cells != [""] and not any(cell.strip() for cell in cells):
-                continue
-            if len(columns) == 1:  # Its separators can only be part of the text.
-                cells = [separator.join(cells)]
-            if any(cell.strip() for cell in cells[len(columns) :]):
-                raise WcsError(
-                    f"{path}, line {line}: {len(cells)} cells under {len(columns)} columns. "
-                    f"Put quotes around a text that holds {separator!r}."
+            if cells is None:
+                fault = "a quote inside a quoted cell must be written twice"
+            elif len(columns) > 1 and "".join(cells[len(columns) :]).strip():
+                fault = (
+                    f"{len(cells)} cells under {len(columns)} columns; "
+                    f"a text that holds {separator!r} needs quotes around it"
                 )
-            yield dict(zip(columns, cells + [""] * len(columns), strict=False))
+            else:
+                if cells == [""] or "".join(cells).strip():
+                    # With one column, a separator can only be part of the text.
+                    cells = cells if len(columns) > 1 else [separator.join(cells)]
+                    yield dict(zip(columns, cells + [""] * len(columns), strict=False))
+                continue
+            if not skip:
+                raise WcsError(f"{path}, line {line}: {fault}.")
+            skip(f"line {line}", fault)
 
     return Table(columns, rows, from_windows=encoding_of(path) != "utf-8")
 
 
-def _records(path: Path, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    path: Path, separator: str, strict: bool = True
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record's first line, and its cells, or None if a stray quote spoils them."""
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     reader = csv.reader(read_lines(path, newline=""), delimiter=separator, strict=strict)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise WcsError(
-            f"{path}, line {line}: a quote is not closed properly ({error}). "
-            "Inside a quoted cell, write each quote twice."
-        ) from error
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield line, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Past its first line, an open quote may have swallowed good records.
+            if reader.line_num > line or "end of data" in str(error):
+                raise WcsError(f"{path}, line {line}: a quote is not closed properly.") from error
+            yield line, None
 
 
 def _find_header(path: Path, expected: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -127,7 +141,7 @@ def _find_header(path: Path, expected: Sequence[str]) -> tuple[str, int, list[st
     candidates = []
     for separator in ("\t" if path.suffix.lower() == ".tsv" else "") + _SEPARATORS:
         records = islice(_records(path, separator, strict=False), _HEADER_SEARCH_ROWS)
-        head = {n: cells for n, (_, cells) in enumerate(records) if "".join(cells).strip()}
+        head = {n: row for n, (_, row) in enumerate(records) if row and "".join(row).strip()}
         if not head:
             raise WcsError(f"{path} is empty.")
         filled = {n: sum(bool(cell.strip()) for cell in cells) for n, cells in head.items()}

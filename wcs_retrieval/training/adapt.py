@@ -16,7 +16,6 @@ _WHITENING = 0.3
 _ANCHOR = 0.5
 _GAIN = 18
 _RECENTRING = 0.5
-_PRIOR_WEIGHT = 0.5
 # Between these, labels go from evenly used to lopsided: 0 is uniform and 1 is one label alone.
 _EVEN, _LOPSIDED = 0.04, 0.06
 _TEXTS_PER_LABEL = 20
@@ -25,7 +24,7 @@ _LENIENCE = 1.6
 
 def adapt(head: Head, vectors: Floats, texts: Sequence[str]) -> Head:
     """Clustering gains most, but splits a label that holds most of the texts between its
-    rivals. So where the labels look lopsided, only their shares are learned.
+    rivals. So where the labels look lopsided, the head stays as it is.
     """
     closeness = head.closeness(vectors, texts)
     # A text that fits no label must not pull one towards itself.
@@ -34,17 +33,16 @@ def adapt(head: Head, vectors: Floats, texts: Sequence[str]) -> Head:
         log.warning("Too few of the texts fit the labels to adapt to them.")
         return head
     vectors, logits = vectors[fitting], head.logits(vectors, closeness)[fitting]
-    labels = logits.shape[1]
-    evidence = min(1, len(vectors) / (_TEXTS_PER_LABEL * labels))
+    evidence = min(1, len(vectors) / (_TEXTS_PER_LABEL * logits.shape[1]))
     evenness = float(np.interp(_lopsidedness(logits), (_EVEN, _LOPSIDED), (1, 0)))
-    if evenness < 1:
-        log.info("Some labels are far commoner than others, so clustering is held back.")
-    adaptation = evidence * evenness * _cluster(vectors, logits)
-    shares = softmax(logits).mean(0)
-    adaptation[:, -1] += evidence * (1 - evenness) * _PRIOR_WEIGHT * np.log(shares + 0.01 / labels)
-    scale = head.settings.scale * (1 - evidence * evenness * (1 - _ANCHOR))
+    if not evenness:
+        log.warning("The texts go mostly to a few labels, so adapting could do harm. Left out.")
+        return head
+    strength = evidence * evenness
+    scale = head.settings.scale * (1 - strength * (1 - _ANCHOR))
     settings = head.settings.model_copy(update={"scale": scale})
-    return replace(head, settings=settings, adaptation=adaptation.astype(np.float32))
+    adaptation = (strength * _cluster(vectors, logits)).astype(np.float32)
+    return replace(head, settings=settings, adaptation=adaptation)
 
 
 def _lopsidedness(logits: Floats) -> float:

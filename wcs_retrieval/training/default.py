@@ -29,6 +29,7 @@ _PAGES, _QUICK_PAGES = 6000, 1000
 _MIN_PAGES_PER_LABEL = 10
 # In a small index, a label's thousandth page is about something else.
 _MAX_SHARE_OF_INDEX = 0.1
+_DISTINCT_ENOUGH_TO_TUNE = 0.8
 _CATEGORIES = 4096
 _BATCH_SIZE = 64
 _LEARNING_RATE = 3e-5
@@ -45,7 +46,8 @@ def train_default(
         sample = store.ids(_QUICK_SAMPLE if quick else _SAMPLE)
         pages = store.vectors(sample)
         topics = Topics.of(pages, unit, seed)
-        trust = topics.trust(terms, labels.owners)
+        distinctness = topics.distinctness(terms, labels.owners)
+        trust = distinctness * topics.fineness
         widened = topics.widen(terms, trust)
 
         def categories(count: int) -> list[list[str]]:
@@ -66,7 +68,8 @@ def train_default(
         summary = summarise(store, labels, hits, matches, terms, unit)
     log.info(f"Leaning {trust:.0%} on the index, by its size and how it tells these labels apart.")
     losses = []
-    if trust and not quick and (positives := _balanced_positives(matches)):
+    worth_tuning = not quick and distinctness >= _DISTINCT_ENOUGH_TO_TUNE
+    if worth_tuning and (positives := _balanced_positives(matches)):
         losses = fine_tune(
             encoder,
             positives,

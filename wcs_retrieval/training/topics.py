@@ -41,12 +41,15 @@ class Topics:
             centres = torch.nn.functional.normalize(sums)
         return cls(centres.numpy(), len(pages), spread)
 
-    def trust(self, terms: Floats, owners: Ints) -> float:
+    @property
+    def fineness(self) -> float:
+        return float(min(1, self.pages / _ENOUGH_PAGES) ** 0.5)
+
+    def distinctness(self, terms: Floats, owners: Ints) -> float:
         """From 0 to 1: how far Wikipedia can tell the labels apart."""
         around = unit_length(self._around(terms, 1 / 64) - self.vectors.mean(0))
         rivals = np.where(owners[:, None] != owners, around @ around.T, -1).max(1)
-        distinct = np.interp(rivals.mean(), (_DISTINCT, _ALIKE), (1, 0))
-        return float(distinct * min(1, self.pages / _ENOUGH_PAGES) ** 0.5)
+        return float(np.interp(rivals.mean(), (_DISTINCT, _ALIKE), (1, 0)))
 
     def widen(self, terms: Floats, trust: float) -> Floats:
         """Move each term towards the topics around it."""

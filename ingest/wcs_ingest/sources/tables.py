@@ -106,7 +106,7 @@ class TableSource:
         columns = self._selection.columns
         expected = [columns.text] if columns.text else USUAL_NAMES["text"]
         size, characters = self._path.stat().st_size, 1
-        for number, row in enumerate(read_delimited(self._path, expected).rows(), 1):
+        for number, row in enumerate(read_delimited(self._path, expected, reading.skip).rows(), 1):
             characters += sum(map(len, row.values()))
             reading.expected = number * size // characters
             if any(row.values()):
