@@ -3,6 +3,7 @@
 Imports are local, so that each side's memory is its own.
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -233,6 +234,20 @@ def their_long_texts(inputs, count):
     return nearest_label(inputs, count, "newsgroups20")
 
 
+def many_labels(inputs, count, labels=1000):
+    from wcs_retrieval import open_index, train
+
+    names = [name for name in categories(inputs, 12 * labels) if re.fullmatch(r"\w+ [a-z]+", name)]
+    classifier = train(names[:labels], open_index(inputs.index), method="quick")
+    assert len(classifier.labels) == labels
+    return timed(partial(classifier.predict, inputs.tests("ag_news", count)["text"]))
+
+
+def few_labels(inputs, count):
+    """our own, with 4 labels"""
+    return our_classifying(inputs, count)
+
+
 def entailment_pipeline(inputs, count):
     """the pipeline with bart-large-mnli"""
     from transformers import pipeline
@@ -294,5 +309,6 @@ CASES = {
     "zero-shot": Case(our_classifying, [entailment_pipeline], (8, 32), "texts", accuracies),
     "short-texts": Case(our_classifying, [nearest_label], (32, 400), "texts", accuracies),
     "long-texts": Case(our_long_texts, [their_long_texts], (8, 64), "texts", accuracies),
+    "1000-labels": Case(many_labels, [few_labels], (200,), "texts"),
     "command": Case(our_command, [their_script], (1, 200), "texts"),
 }

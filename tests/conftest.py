@@ -1,18 +1,13 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import wcs_retrieval
+from core.helpers import EXAMPLES, FLOAT32, SMALL_ENCODER
 from wcs_retrieval.encoder import Encoder
-from wcs_retrieval.settings import Hardware
-
-SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-EXAMPLES = Path(__file__).parent.parent / "examples"
-FLOAT32 = Hardware("cpu", "float32")
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

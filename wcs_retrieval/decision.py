@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from wcs_retrieval.classifier import Classifier
 
 # A label's probability, as a share of the likeliest's.
-_NEARLY_TIED, _PLAUSIBLE = 0.8, 0.13
+_NEARLY_TIED = 0.8
+# How far a label clears the threshold, as a share of how far the closest does.
+_CLEARANCE = 1 / 3
 _EXPLAINING_CATEGORIES = 3
 
 
@@ -40,17 +42,18 @@ class Decision:
         return self._named(np.argsort(-self.probabilities, kind="stable")[:count])
 
     def applying(self) -> dict[str, float]:
-        """The likeliest label, any nearly tied with it, and any that is plausible and close."""
+        """The likeliest label, any nearly tied with it, and any that the text is close to."""
         shares = self.probabilities / self.probabilities.max()
-        close = self.closeness >= (self._classifier.head.settings.applies_above or np.inf)
-        chosen = np.flatnonzero((shares >= _NEARLY_TIED) | (close & (shares >= _PLAUSIBLE)))
+        above = self.closeness - (self._classifier.head.settings.applies_above or np.inf)
+        close = above > max(0, _CLEARANCE * above.max())
+        chosen = np.flatnonzero((shares >= _NEARLY_TIED) | close)
         return self._named(chosen[np.argsort(-shares[chosen], kind="stable")])
 
     def categories(self) -> list[str]:
         """Of the categories that the likeliest label matched, those nearest to the text."""
         head, labels = self._classifier.head, self._classifier.manifest.labels
         if not head.categories.size:
-            raise WcsError("This model was trained without an index, so it has no categories.")
+            raise WcsError("This model learned from no categories. Leave out --explain.")
         label = int(self.probabilities.argmax())
         names = labels[label].categories if self.text else []
         start = sum(len(earlier.categories) for earlier in labels[:label])

@@ -16,6 +16,8 @@ MAX_TERMS = 10_000
 MAX_LINE_CHARACTERS = 2_000
 
 _QUOTED = re.compile(r'["\u201c\u201e](.*)["\u201d\u201c]')
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_HEADING = re.compile(r"(label|topic|class|name)s?|classes|categor(y|ies)|.*:", re.IGNORECASE)
 _LIST_MARK = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 _SEPARATOR = re.compile(r"\s*[&/]\s*")
 _CAMEL_CASE = re.compile(r"(?:[A-Z]{2,}|[a-z]{2,})?(?:[A-Z][a-z]+)+")
@@ -94,6 +96,11 @@ def _parse(lines: Iterable[str], where: str) -> Labels:
         name, alias = _parse_line(line, place)
         if not name:
             continue
+        if not (numbers or alias) and _HEADING.fullmatch(name):
+            raise WcsError(
+                f"{place}: {name!r} looks like a heading. Remove it or, if it is a label, "
+                f"write `{name} = {name}`."
+            )
         if (other := spellings.setdefault(name.casefold(), name)) != name:
             raise WcsError(f"{place}: {name!r} and {other!r} differ only in case. Keep one.")
         label = numbers.setdefault(name, len(numbers))
@@ -114,8 +121,8 @@ def _parse_line(line: str, place: str) -> tuple[str, str]:
         raise WcsError(f"{place} is over {MAX_LINE_CHARACTERS:,} characters. Is it a label?")
     # Spreadsheets pad rows with separators, and quote a cell that holds a comma or a quote.
     line = " ".join(line.split()).strip(",; ")
-    if quoted := _QUOTED.fullmatch(line):
-        line = quoted[1].replace('""', '"')
+    if cell := _QUOTED_CELL.fullmatch(line):
+        line = cell[1].replace('""', '"')
     if line.startswith("# "):
         return "", ""
     if mark := _LIST_MARK.match(line):
@@ -123,7 +130,8 @@ def _parse_line(line: str, place: str) -> tuple[str, str]:
     name, equals, alias = (part.strip() for part in line.partition("="))
     if equals and not (name and alias.strip('" ')):
         raise WcsError(f"{place}: write `name = alias`, with text on both sides of the `=`.")
-    return name, alias
+    quoted = _QUOTED.fullmatch(name)
+    return quoted[1] if quoted else name, alias
 
 
 def _terms(label: int, name: str, alias: str) -> list[Term]:

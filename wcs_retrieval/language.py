@@ -15,7 +15,8 @@ _MIN_CHARACTERS = 30
 _MAX_CHARACTERS = 400
 # English runs near 0.22 tokens a letter in an English tokenizer, and its neighbours over 0.3.
 _NATIVE_TOKENS_PER_LETTER = 0.28
-_SURE = 0.5
+_SURE, _RULED_OUT = 0.5, 0.001
+_NO_LANGUAGE = "zxx"
 _PLAINLY = 0.7
 
 
@@ -32,15 +33,19 @@ def check_language(texts: Sequence[str], tokenizer: Tokenizer) -> None:
         return  # Loading the identifier takes longer than classifying a few texts.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(
-        MODEL_FILE, norm_probs=True, min_confidence=_SURE
-    )
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     native, _ = identifier.classify(tokenizer.decode(list(range(2000, 4000))))
-    found = Counter(identifier.classify(text)[0] for text in sample)
-    foreign = [(name, n) for name, n in found.most_common() if name not in (native, "und", "zxx")]
-    if sum(count for _, count in foreign) >= _PLAINLY * len(sample):
+    rankings = map(identifier.rank, sample)
+    foreign = Counter(
+        ranking[0][0]
+        for ranking in rankings
+        if ranking[0][0] != _NO_LANGUAGE and ranking[0][1] > _SURE
+        if dict(ranking)[native] < _RULED_OUT  # Foreign names alone seldom get this far.
+    )
+    if foreign.total() >= _PLAINLY * len(sample):
+        [(commonest, _)] = foreign.most_common(1)
         raise WcsError(
-            f"The texts are in {foreign[0][0]!r}, and this model's encoder reads {native!r}. Train "
+            f"The texts are in {commonest!r}, and this model's encoder reads {native!r}. Train "
             f"on an index made with `wcs-ingest wikipedia --encoder {MULTILINGUAL_ENCODER}`, "
             "or pass --any-language."
         )

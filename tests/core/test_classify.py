@@ -72,6 +72,7 @@ def test_another_language_is_refused_unless_allowed(model_folder, decide):
     assert "multilingual" in refusal(classify.main, "-", "--model", model_folder, input=GERMAN)
     assert decide([GERMAN], "--any-language")[0]["label"]
     assert decide(["Esophagogastroduodenoscopy in hepatosplenomegaly"])[0]["label"]
+    assert decide(["Dendrobium kingianum is a species of orchid in the genus Dendrobium."])
 
 
 def test_runners_up_none_several_labels_and_reasons(decide):

@@ -26,6 +26,10 @@ def test_aliases_and_descriptions_keep_the_users_spelling():
     assert labels.prompts("On {}") == ["On Maths", "On Logic", "Dogs = friends."]
 
 
+def test_quotes_around_a_name_are_no_part_of_it():
+    assert read_labels(['"Tea" = "Hot."', "Jam"]) == read_labels(['"Tea = ""Hot."""', '"Jam"'])
+
+
 def test_a_part_that_labels_share_is_not_matched_alone():
     labels = read_labels(["Sports/Tennis", "Sports/Golf", "Sports"])
     assert [term.name for term in labels.terms] == ["Sports / Tennis", "Sports / Golf", "Sports"]
@@ -53,6 +57,8 @@ def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
         (["Tea", "Tea = Chai"], "only one label"),
         (["Tea", "tea"], "line 2: 'tea' and 'Tea' differ only in case"),
         (["Tea =", "Jam"], "line 1"),
+        (["", "Label", "Tea", "Jam"], "line 2: 'Label' looks like a heading"),
+        (["My topics:", "Tea", "Jam"], "looks like a heading"),
         (["Tea = Drink", "Milk = Drink"], "both matched by 'Drink'"),
         (["x" * 3000, "Jam"], "over 2,000 characters"),
         (map(str, range(MAX_LABELS + 1)), "over the limit"),

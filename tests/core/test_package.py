@@ -10,7 +10,7 @@ import pytest
 
 import wcs_retrieval
 
-from .helpers import ROOT, run
+from .helpers import LABELS, ROOT, run
 
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 MANUAL = "".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
@@ -55,3 +55,11 @@ def test_the_readmes_python_example(index_copy, monkeypatch, capsys):
 
 def test_the_public_names_exist():
     assert all(callable(getattr(wcs_retrieval, name)) for name in wcs_retrieval.__all__)
+
+
+def test_two_trainings_at_once_both_succeed(index_folder, tmp_path):
+    command = [Path(sys.executable).with_name("wcs-train"), "--labels", LABELS, "--quick"]
+    command += ["--index", index_folder, "--out", tmp_path / "model"]
+    runs = [subprocess.Popen(command) for _ in range(2)]
+    assert [one.wait() for one in runs] == [0, 0]
+    assert wcs_retrieval.load(tmp_path / "model").predict(["A comet"]) == ["Space"]
