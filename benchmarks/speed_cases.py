@@ -187,7 +187,7 @@ def their_fine_tune(inputs, pairs):
 
 
 def our_pretraining(inputs, pairs):
-    from wcs_retrieval.files.output import chunks
+    from wcs_retrieval.chunking import chunks
     from wcs_retrieval.training.loop import Schedule, fit
     from wcs_retrieval.training.pretrain import pair_loss
 

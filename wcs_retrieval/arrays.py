@@ -5,10 +5,6 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
 
-def blocks(count: int, size: int = 1024) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
-
-
 def unit_length(vectors: Floats) -> Floats:
     norms: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return vectors / np.maximum(norms, 1e-12)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from wcs_retrieval.arrays import Floats, softmax
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.decision import Decision
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.files.atomic import atomic_folder
-from wcs_retrieval.files.output import chunks
 from wcs_retrieval.files.texts import as_text
 from wcs_retrieval.head import Head
 from wcs_retrieval.language import check_language

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wcs_retrieval.arrays import Floats, Ints, blocks
+from wcs_retrieval.arrays import Floats, Ints
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.labels import best_per_label
 from wcs_retrieval.store import VectorStore
 
@@ -70,7 +71,7 @@ def nearest_pages(
 def _rescore(store: VectorStore, ids: Ints, queries: Floats, owners: Ints) -> Hits:
     """A page in one label's list may belong to a label whose list it missed."""
     labels, best = np.empty(len(ids), np.int64), np.empty((len(ids), 2), np.float32)
-    for rows in blocks(len(ids), _RESCORED_TOGETHER):
+    for rows in chunks(range(len(ids)), _RESCORED_TOGETHER):
         scores = best_per_label(store.vectors(ids[rows].tolist()) @ queries.T, owners)
         labels[rows], best[rows] = scores.argmax(1), np.partition(scores, -2)[:, -2:]
     return Hits(ids, labels, best[:, 1], best[:, 1] - best[:, 0])

@@ -6,11 +6,12 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO
 
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.files.atomic import atomic_file
 from wcs_retrieval.files.tables import Row, Table
@@ -18,17 +19,11 @@ from wcs_retrieval.files.tables import Row, Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Item = TypeVar("Item")
 
 _FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|\.\d+)([eE][+-]?\d+)?%?\s*")
 _ROW_GROUP = 16_384
-
-
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    iterator = iter(items)
-    return iter(lambda: list(islice(iterator, size)), [])
 
 
 def check_output(target: Path, *inputs: Path) -> None:
@@ -95,16 +90,16 @@ def infer_schema(table: Table) -> "pa.Schema":
     """The types that hold every row of a table that declares none."""
     import pyarrow as pa
 
-    schemas = [pa.schema([(column, pa.null()) for column in table.columns])]
+    schema = pa.schema([(column, pa.null()) for column in table.columns])
     try:
         for rows in chunks(table.rows(), _ROW_GROUP):
             found = pa.table(_columns(rows, table.columns)).schema
-            schemas = [pa.unify_schemas([*schemas, found], promote_options="permissive")]
+            schema = pa.unify_schemas([schema, found], promote_options="permissive")
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise WcsError(
             f"Parquet needs one type for each column ({first_line(error)}). Write .jsonl instead."
         ) from error
-    return schemas[0]
+    return schema
 
 
 def _write_parquet(table: Table, path: Path) -> None:

@@ -1,7 +1,9 @@
 """The vector store: one small interface, on Qdrant Edge or on a Qdrant server."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from wcs_retrieval.arrays import Floats, Ints
 from wcs_schemas.collection import PagePayload
@@ -13,6 +15,14 @@ class Ranking(NamedTuple):
 
     ids: Ints
     scores: Floats
+
+    @classmethod
+    def of(cls, points: Sequence[Any]) -> "Ranking":
+        """From the scored points of Qdrant Edge or of qdrant-client."""
+        return cls(
+            np.array([point.id for point in points], np.int64),
+            np.array([point.score for point in points], np.float32),
+        )
 
 
 class VectorStore(Protocol):

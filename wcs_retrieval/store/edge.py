@@ -4,7 +4,8 @@ import json
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ import numpy as np
 import qdrant_edge as edge
 
 from wcs_retrieval.arrays import Floats
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.manifests import parse_record
 from wcs_retrieval.store import Ranking
@@ -74,7 +76,7 @@ class EdgeStore:
         if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 4 * vectors.nbytes:
             raise WcsError(f"The disk of {self._folder} is full. Free some space, and run again.")
         with self._reporting("write to"):
-            while some := list(islice(points, _POINTS_PER_UPDATE)):
+            for some in chunks(points, _POINTS_PER_UPDATE):
                 self._shard.update(edge.UpdateOperation.upsert_points(some))
             self._shard.flush()
         self._unoptimized_bytes += vectors.size * 2
@@ -102,13 +104,7 @@ class EdgeStore:
             )
             for query in queries.tolist()
         ]
-        return [
-            Ranking(
-                np.array([point.id for point in points], np.int64),
-                np.array([point.score for point in points], np.float32),
-            )
-            for points in self._shard.query_batch(edge.QueryBatchRequest(requests))
-        ]
+        return list(map(Ranking.of, self._shard.query_batch(edge.QueryBatchRequest(requests))))
 
     def ids(self, limit: int, start: int = 1) -> list[int]:
         request = edge.ScrollRequest(start, limit, with_payload=False, with_vector=False)
@@ -116,9 +112,8 @@ class EdgeStore:
 
     def vectors(self, ids: Sequence[int]) -> Floats:
         rows = (point.vector[VECTOR_NAME] for point in self._retrieve(ids, vectors=True))
-        dimension = self.record().encoder.dimension
-        values = np.fromiter(chain.from_iterable(rows), np.float32, len(ids) * dimension)
-        return values.reshape(len(ids), dimension)
+        values = np.fromiter(chain.from_iterable(rows), np.float32, len(ids) * self._dimension)
+        return values.reshape(len(ids), self._dimension)
 
     def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
         return [point.payload for point in self._retrieve(ids, vectors=False)]
@@ -126,9 +121,12 @@ class EdgeStore:
     def close(self) -> None:
         self._shard.close()
 
+    @cached_property
+    def _dimension(self) -> int:
+        return self.record().encoder.dimension
+
     def _retrieve(self, ids: Sequence[int], vectors: bool) -> Iterator[Any]:
-        for start in range(0, len(ids), _POINTS_PER_READ):
-            wanted = ids[start : start + _POINTS_PER_READ]
+        for wanted in chunks(ids, _POINTS_PER_READ):
             points = self._shard.retrieve(list(wanted), not vectors, vectors)
             found = {point.id: point for point in points}
             yield from (found[id_] for id_ in wanted)

@@ -1,6 +1,6 @@
 """The shared store: a collection on a Qdrant server or cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 from typing import Any, TypeVar, cast
@@ -9,6 +9,7 @@ import numpy as np
 from qdrant_client import QdrantClient, models
 
 from wcs_retrieval.arrays import Floats
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log
@@ -129,9 +130,9 @@ class ServerStore:
         def send(client: QdrantClient, rows: Sequence[int]) -> list[Ranking]:
             requests = [request(row) for row in rows]
             responses = client.query_batch_points(self._name, requests, timeout=self._timeout)
-            return [_ranking(response.points) for response in responses]
+            return [Ranking.of(response.points) for response in responses]
 
-        rankings = [_ranking([])] * len(queries)
+        rankings = [Ranking.of([])] * len(queries)
         unfinished = list(range(len(queries)))
         batch = min(
             self._limits.search_max_batchsize or _QUERIES_PER_REQUEST,
@@ -139,7 +140,7 @@ class ServerStore:
             max(1, _HITS_PER_REQUEST // page),
         )
         for wanted in range(page, limit + page, page):
-            found = chain.from_iterable(self._connection.map(send, _chunks(unfinished, batch)))
+            found = chain.from_iterable(self._connection.map(send, chunks(unfinished, batch)))
             for row, more in zip(unfinished, found, strict=True):
                 rankings[row] = _joined(rankings[row], more)
             if not (unfinished := [row for row in unfinished if len(rankings[row].ids) == wanted]):
@@ -183,19 +184,8 @@ class ServerStore:
                 )
             return [read(found[id_]) for id_ in wanted]
 
-        parts = self._connection.map(send, _chunks(ids, _POINTS_PER_REQUEST))
+        parts = self._connection.map(send, chunks(ids, _POINTS_PER_REQUEST))
         return list(chain.from_iterable(parts))
-
-
-def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _ranking(points: Sequence[models.ScoredPoint]) -> Ranking:
-    return Ranking(
-        np.array([point.id for point in points], np.int64),
-        np.array([point.score for point in points], np.float32),
-    )
 
 
 def _joined(first: Ranking, second: Ranking) -> Ranking:

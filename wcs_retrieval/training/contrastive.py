@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from wcs_retrieval.arrays import Ints
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.encoder import Encoder
-from wcs_retrieval.files.output import chunks
 from wcs_retrieval.training.loop import Schedule, fit
 from wcs_retrieval.training.losses import online_contrastive_loss
 

@@ -13,11 +13,11 @@ from sentence_transformers.sentence_transformer.modules import Pooling, Transfor
 from torch import Tensor
 
 from wcs_retrieval.arrays import Ints
+from wcs_retrieval.chunking import chunks
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.encoder.folder import locate
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.files.atomic import atomic_file
-from wcs_retrieval.files.output import chunks
 from wcs_retrieval.head import Head
 from wcs_retrieval.labels import Labels
 from wcs_retrieval.progress import log
