@@ -8,10 +8,8 @@ import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
@@ -19,6 +17,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from wcs_retrieval.encoder.folder import WEIGHTS, read_json
+from wcs_retrieval.encoder.kernels import PreparedLinear, attend, can_prepare
+from wcs_retrieval.encoder.layout import Layout
 from wcs_retrieval.encoder.network import Tokens
 
 # What each architecture calls its query, key, value, output and normalising weights.
@@ -59,32 +59,6 @@ def _read_pooling(folder: Path) -> str | None:
     return _POOLINGS.get(modes[0]) if len(modes) == 1 else config.get("pooling_mode")
 
 
-class _Layout:
-    """How one batch's tokens map to the padded grid that attention needs, and back."""
-
-    def __init__(self, sequences: Sequence[Tokens], device: torch.device) -> None:
-        def on_device(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array).to(device, non_blocking=True)
-
-        lengths = np.array([len(tokens) for tokens in sequences])
-        self.rows, self.width = len(lengths), int(lengths.max())
-        real = np.arange(self.width) < lengths[:, None]
-        self.is_full = bool(real.all())
-        self.real = on_device(real)
-        self.ids = on_device(np.fromiter(chain.from_iterable(sequences), np.int64))
-        self.cells = on_device(np.flatnonzero(real))
-        self.positions = self.cells % self.width
-        self.token_in_cell = on_device(real.cumsum() - 1)
-
-    def pad(self, packed: Tensor) -> Tensor:
-        cells = packed if self.is_full else packed.index_select(0, self.token_in_cell)
-        return cells.view(self.rows, self.width, -1)
-
-    def pack(self, padded: Tensor) -> Tensor:
-        cells = padded.reshape(self.rows * self.width, -1)
-        return cells if self.is_full else cells.index_select(0, self.cells)
-
-
 class PackedNetwork:
     def __init__(
         self,
@@ -106,13 +80,15 @@ class PackedNetwork:
             for path in folder.glob(pattern)
         }
         self._stored = weights
-        self._weights = {name: weight.to(device, dtype) for name, weight in weights.items()}
+        self._prepares = can_prepare(device, dtype)
+        self._prepared: dict[str, PreparedLinear] = {}
+        self._weights = self._placed(weights)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.dimension: int = config["hidden_size"]
         self.max_positions: int = config["max_position_embeddings"] - self._first_position
 
     def __call__(self, sequences: Sequence[Tokens]) -> Tensor:
-        layout = _Layout(sequences, self._device)
+        layout = Layout(sequences, self._device)
         bias = self._attention_bias(layout)
         states = self._embed(layout)
         for layer in range(self._config["num_hidden_layers"]):
@@ -138,7 +114,8 @@ class PackedNetwork:
             yield list(tuned.values())
         finally:
             self._stored |= {name: weight.detach().cpu() for name, weight in tuned.items()}
-            self._weights |= {name: self._weight(name).detach() for name in tuned}
+            self._weights |= self._placed({name: self._stored[name] for name in tuned})
+            self._prepared.clear()
 
     def save(self, folder: Path) -> None:
         for name, content in self._files.items():
@@ -147,7 +124,12 @@ class PackedNetwork:
         save_file(self._stored, folder / WEIGHTS, metadata={"format": "pt"})
         shutil.copymode(folder / "config.json", folder / WEIGHTS)
 
-    def _embed(self, layout: _Layout) -> Tensor:
+    def _placed(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A prepared layer makes its own copy, so there a converted one would only take memory."""
+        dtype = None if self._prepares else self._dtype
+        return {name: weight.to(self._device, dtype) for name, weight in weights.items()}
+
+    def _embed(self, layout: Layout) -> Tensor:
         states = self._look_up("embeddings.word_embeddings", layout.ids) + self._look_up(
             "embeddings.position_embeddings", layout.positions + self._first_position
         )
@@ -155,7 +137,7 @@ class PackedNetwork:
             states = states + self._weight("embeddings.token_type_embeddings.weight")[0]
         return self._normalise("embeddings.LayerNorm", states)
 
-    def _attention_bias(self, layout: _Layout) -> Tensor | None:
+    def _attention_bias(self, layout: Layout) -> Tensor | None:
         bias = self._relative_position_bias(layout.width) if self._is_mpnet else None
         if layout.is_full:
             return bias
@@ -172,20 +154,17 @@ class PackedNetwork:
         bias = self._look_up("encoder.relative_attention_bias", buckets)
         return bias.permute(2, 0, 1).unsqueeze(0).contiguous()
 
-    def _layer(self, name: str, states: Tensor, layout: _Layout, bias: Tensor | None) -> Tensor:
+    def _layer(self, name: str, states: Tensor, layout: Layout, bias: Tensor | None) -> Tensor:
         *inputs, output, norm = (
             f"{name}.attention.{part}" for part in _ATTENTION_NAMES[self._config["model_type"]]
         )
-        heads = (self._config["num_attention_heads"], -1)
-        query, key, value = (
-            layout.pad(self._linear(part, states)).unflatten(2, heads).transpose(1, 2)
-            for part in inputs
-        )
-        attended = functional.scaled_dot_product_attention(query, key, value, bias)
-        attended = self._linear(output, layout.pack(attended.transpose(1, 2)))
+        projected = layout.pad(self._linear(states, *inputs))
+        heads = projected.unflatten(2, (3, self._config["num_attention_heads"], -1))
+        attended = attend(heads.permute(2, 0, 3, 1, 4), bias)
+        attended = self._linear(layout.pack(attended.transpose(1, 2)), output)
         states = self._normalise(norm, attended.add_(states))
-        inner = functional.gelu(self._linear(f"{name}.intermediate.dense", states))
-        outer = self._linear(f"{name}.output.dense", inner)
+        inner = self._linear(states, f"{name}.intermediate.dense", gelu=True)
+        outer = self._linear(inner, f"{name}.output.dense")
         return self._normalise(f"{name}.output.LayerNorm", outer.add_(states))
 
     def _weight(self, name: str) -> Tensor:
@@ -194,10 +173,19 @@ class PackedNetwork:
     def _look_up(self, name: str, indices: Tensor) -> Tensor:
         return functional.embedding(indices, self._weights[f"{name}.weight"]).to(self._dtype)
 
-    def _linear(self, name: str, states: Tensor) -> Tensor:
-        return functional.linear(
-            states, self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
-        )
+    def _linear(self, states: Tensor, *names: str, gelu: bool = False) -> Tensor:
+        """The named layers' outputs, side by side."""
+
+        def joined(part: str) -> Tensor:
+            parts = [self._weight(f"{name}.{part}") for name in names]
+            return torch.cat(parts) if parts[1:] else parts[0]
+
+        if self._prepares and not self._weights[f"{names[0]}.weight"].requires_grad:
+            if names[0] not in self._prepared:
+                self._prepared[names[0]] = PreparedLinear(joined("weight"), joined("bias"))
+            return self._prepared[names[0]](states, gelu)
+        outputs = functional.linear(states, joined("weight"), joined("bias"))
+        return functional.gelu(outputs) if gelu else outputs
 
     def _normalise(self, name: str, states: Tensor) -> Tensor:
         weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
