@@ -19,16 +19,18 @@ from wcs_retrieval.evaluation import evaluate
 from wcs_retrieval.files.tables import Table
 from wcs_retrieval.files.texts import Texts
 from wcs_retrieval.labels import read_labels
+from wcs_retrieval.probes import spread
 from wcs_retrieval.settings import PAPER_TEMPLATE
 from wcs_retrieval.training.draft import Draft, bare_records
 from wcs_retrieval.training.methods import finish
-from wcs_retrieval.training.names import name_vectors, plain_head, spread
+from wcs_retrieval.training.names import name_vectors, plain_head
 
 
 def baseline(labels, encoder_name, template=PAPER_TEMPLATE) -> Classifier:
     """The nearest label, in the paper's template, by the stock encoder."""
     encoder, labels = Encoder(encoder_name), read_labels(labels)
-    head = plain_head(labels, name_vectors(encoder, labels, [template]), spread(encoder), 0)
+    vectors = name_vectors(encoder, labels, [template])
+    head = plain_head(labels, vectors, spread(encoder.record()), 0)
     return finish(Draft(encoder, head, bare_records(labels)), "published", 0, 0)
 
 

@@ -3,7 +3,7 @@
     python -m benchmarks.ingest_kills --kills 60
 
 Half the kills hit XML exports that are being embedded. The rest hit ready vectors, where the
-time goes to DuckDB's commits and to Qdrant's writing and optimising.
+time goes to DuckDB's commits and to Qdrant's writing.
 """
 
 import argparse

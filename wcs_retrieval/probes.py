@@ -1,4 +1,4 @@
-"""Telling encoders apart by their probe vectors, without loading either."""
+"""What an encoder's probe vectors tell about it, without loading it."""
 
 import numpy as np
 
@@ -18,3 +18,13 @@ def same_encoder(first: EncoderRecord, second: EncoderRecord) -> bool:
         np.dot(vector, second.probes[text]) >= SAME_ENCODER_COSINE
         for text, vector in first.probes.items()
     )
+
+
+def spread(encoder: EncoderRecord) -> float:
+    """How much of the range from 0 to 1 the encoder's cosines use.
+
+    Unrelated texts score near 0 with one encoder and 0.75 with another, so every constant
+    that is compared with a cosine is scaled by this.
+    """
+    probes = np.array(list(encoder.probes.values()))
+    return float(1 - (probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())

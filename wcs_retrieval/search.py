@@ -13,7 +13,10 @@ _FIRST_THRESHOLD_DEPTH = 1024
 _DEEPEN = 4
 # Unless the query is exact, a label that loses nearly all its candidates stops looking here.
 _MAX_DEPTH_PER_PAGE = 32
+_STEPS_PER_TOP = 4
 _RESCORED_TOGETHER = 4096
+# The stores round the query to float16, and `_rescore` does not.
+_ROUNDING = 2e-4
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,9 @@ class Hits:
     ids: Ints
     labels: Ints
     scores: Floats
-    margins: Floats  # how far the page's label is ahead of the next
 
     def take(self, rows: Ints) -> "Hits":
-        return Hits(self.ids[rows], self.labels[rows], self.scores[rows], self.margins[rows])
+        return Hits(self.ids[rows], self.labels[rows], self.scores[rows])
 
     def ranks(self) -> Ints:
         return np.arange(len(self.ids)) - np.searchsorted(self.labels, self.labels)
@@ -48,14 +50,25 @@ def nearest_pages(
     depth = 2 * top if top else _FIRST_THRESHOLD_DEPTH
     seen = _rescore(store, np.empty(0, np.int64), queries, owners)
     unsettled = np.arange(len(queries))
+    to_beat = np.full(owners.max() + 1, -np.inf)
     while True:
         rankings = store.search(queries[unsettled], depth, threshold, exact)
-        candidates = np.concatenate([ranking.ids for ranking in rankings])
-        seen = _merge(seen, _rescore(store, np.setdiff1d(candidates, seen.ids), queries, owners))
-        to_beat = np.full(owners.max() + 1, -np.inf)
-        if top:
-            last = seen.take(np.flatnonzero(seen.ranks() == top - 1))
-            to_beat[last.labels] = last.scores
+        # Fetching a vector is dear, so each list is read only as far as it can still matter.
+        step = -(-top // _STEPS_PER_TOP) if top else depth
+        for start in range(0, depth, step):
+            candidates = np.concatenate(
+                [
+                    ids[start : start + step][scores[start : start + step] >= to_beat[owners[term]]]
+                    for term, (ids, scores) in zip(unsettled, rankings, strict=True)
+                ]
+            )
+            if not len(candidates):
+                break
+            fresh = np.setdiff1d(candidates, seen.ids)
+            seen = _merge(seen, _rescore(store, fresh, queries, owners))
+            if top:
+                last = seen.take(np.flatnonzero(seen.ranks() == top - 1))
+                to_beat[last.labels] = last.scores - _ROUNDING
         unsettled = unsettled[
             [
                 len(ranking.ids) == depth and ranking.scores[-1] > to_beat[owners[term]]
@@ -70,11 +83,11 @@ def nearest_pages(
 
 def _rescore(store: VectorStore, ids: Ints, queries: Floats, owners: Ints) -> Hits:
     """A page in one label's list may belong to a label whose list it missed."""
-    labels, best = np.empty(len(ids), np.int64), np.empty((len(ids), 2), np.float32)
+    labels, best = np.empty(len(ids), np.int64), np.empty(len(ids), np.float32)
     for rows in chunks(range(len(ids)), _RESCORED_TOGETHER):
         scores = best_per_label(store.vectors(ids[rows].tolist()) @ queries.T, owners)
-        labels[rows], best[rows] = scores.argmax(1), np.partition(scores, -2)[:, -2:]
-    return Hits(ids, labels, best[:, 1], best[:, 1] - best[:, 0])
+        labels[rows], best[rows] = scores.argmax(1), scores.max(1)
+    return Hits(ids, labels, best)
 
 
 def _merge(first: Hits, second: Hits) -> Hits:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from importlib import import_module
 from itertools import chain
 
 from wcs_ingest.background import in_background
@@ -39,6 +40,7 @@ def ingest(selection: Selection, destination: Destination, choice: EncoderChoice
         )
         batches = _checked(stack.enter_context(in_background(reading.batches)), embedder, selection)
         if not writer:
+            import_module("wcs_retrieval.encoder")  # It takes as long as reading the first batch.
             batches = _peek_pages(batches, sources)
             create_index(destination, embedder.record())
             writer = stack.enter_context(open_writer(folder))

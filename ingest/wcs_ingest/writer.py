@@ -60,4 +60,4 @@ def copy_to_store(catalog: Catalog, ids: Ints, store: VectorStore) -> None:
 
 def _upsert(store: VectorStore, pages: Sequence[Page], vectors: Floats) -> None:
     ids, _, payloads = zip(*pages, strict=True)
-    store.upsert(ids, vectors.astype(np.float32), payloads)
+    store.upsert(ids, vectors, payloads)

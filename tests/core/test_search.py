@@ -18,13 +18,19 @@ from .helpers import LABELS, csv_rows, refusal, run
 PAGES = 3000
 
 
+def filled_store(folder, vectors):
+    probes = {str(row): vectors[row].tolist() for row in range(3)}
+    sizes = {"dimension": vectors.shape[1], "max_words": 1, "max_tokens": 1}
+    encoder = EncoderRecord(name="none", probes=probes, **sizes)
+    store = EdgeStore.create(folder, CollectionRecord(encoder=encoder))
+    store.upsert(range(1, PAGES + 1), vectors, [{}] * PAGES)
+    return closing(store)
+
+
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    encoder = EncoderRecord(name="none", dimension=16, max_words=1, max_tokens=1, probes={})
-    folder = tmp_path_factory.mktemp("shard")
-    with closing(EdgeStore.create(folder, CollectionRecord(encoder=encoder))) as store:
-        vectors = unit_length(np.random.default_rng(0).normal(size=(PAGES, 16)))
-        store.upsert(range(1, PAGES + 1), vectors, [{}] * PAGES)
+    vectors = unit_length(np.random.default_rng(0).normal(size=(PAGES, 16)))
+    with filled_store(tmp_path_factory.mktemp("shard"), vectors) as store:
         yield store
 
 
@@ -82,3 +88,17 @@ def test_a_missing_or_newer_index_is_named(index_copy, tmp_path):
     assert "wcs-ingest" in refusal(main, "--labels", LABELS, "--index", tmp_path / "none")
     (index_copy / "index.json").write_text('{"format_version": 99}')
     assert "Upgrade" in refusal(main, "--labels", LABELS, "--index", index_copy)
+
+
+@pytest.mark.parametrize(
+    ("dimension", "shared"), [(768, 0), (384, 0), (384, 1.7), (768, 2), (32, 0)]
+)
+def test_quantising_loses_no_pages_however_crowded_the_vectors(tmp_path, dimension, shared):
+    random = np.random.default_rng(0)
+    centre = shared * random.normal(size=dimension)
+    # Like real vectors, these vary in far fewer directions than they have values.
+    variation = random.normal(size=(PAGES, 64)) @ random.normal(size=(64, dimension)) / 8
+    vectors = unit_length(centre + variation)
+    with filled_store(tmp_path, vectors) as store:
+        quick, exact = (store.search(vectors[:20], 50, exact=exact) for exact in (False, True))
+    assert np.mean([np.isin(b.ids, a.ids) for a, b in zip(quick, exact, strict=True)]) >= 0.99

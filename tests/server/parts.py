@@ -19,7 +19,7 @@ def make_record(seed=0, noise=0.0, **changes):
     random = np.random.default_rng(seed)
     probe = unit_length(random.normal(size=DIMENSION) + noise * random.normal(size=DIMENSION))
     fields = {"name": "made-up", "dimension": DIMENSION, "max_words": 200, "max_tokens": 128}
-    probes = {"a probe": probe.round(5).tolist()}
+    probes = {"a probe": probe.round(5).tolist(), "another": np.roll(probe, 1).round(5).tolist()}
     return CollectionRecord(encoder=EncoderRecord(**fields | changes, probes=probes))
 
 

@@ -9,6 +9,9 @@ from wcs_retrieval.arrays import Floats, Ints
 from wcs_schemas.collection import PagePayload
 from wcs_schemas.manifests import CollectionRecord
 
+# Quantised vectors find this many times the pages wanted, and the full ones then rank them.
+OVERSAMPLING = 2
+
 
 class Ranking(NamedTuple):
     """One query's pages, best first."""

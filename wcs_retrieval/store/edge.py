@@ -2,10 +2,10 @@
 
 import json
 import shutil
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,23 +16,20 @@ from wcs_retrieval.arrays import Floats
 from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.manifests import parse_record
-from wcs_retrieval.store import Ranking
+from wcs_retrieval.probes import spread
+from wcs_retrieval.store import OVERSAMPLING, Ranking
 from wcs_schemas.collection import RECORD_ID, VECTOR_NAME, PagePayload
-from wcs_schemas.manifests import CollectionRecord
+from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
-# Points reach Python as lists of floats, eight times the size of the arrays they become.
-_POINTS_PER_READ = 2048
-_POINTS_PER_UPDATE = 256
+# Few enough points at a time to stay in the processor's cache, as Python's lists of floats.
+_POINTS_PER_CALL = 32
 _SPARE_BYTES = 100_000_000
 _ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
-# Optimising copies a segment, so its size bounds the memory and the spare disk that it takes.
-_SEGMENT_KILOBYTES = 500_000
 
 
 class EdgeStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._unoptimized_bytes = 0
         with self._reporting("open"):
             self._shard = edge.EdgeShard.load(str(folder))
 
@@ -49,10 +46,9 @@ class EdgeStore:
             # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
             # Cold is mapped, and read when a query needs it. Cached reads it all on opening.
-            quantization_config=edge.ScalarQuantizationConfig(
-                edge.ScalarType.Int8, 0.999, memory=edge.Memory.Cold
+            quantization_config=edge.TurboQuantQuantizationConfig(
+                bits=_bits(record.encoder), memory=edge.Memory.Cold
             ),
-            optimizers=edge.EdgeOptimizersConfig(max_segment_size=_SEGMENT_KILOBYTES),
         )
         folder.mkdir(parents=True, exist_ok=True)
         shard = edge.EdgeShard.create(str(folder), config)
@@ -76,17 +72,12 @@ class EdgeStore:
         if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 4 * vectors.nbytes:
             raise WcsError(f"The disk of {self._folder} is full. Free some space, and run again.")
         with self._reporting("write to"):
-            for some in chunks(points, _POINTS_PER_UPDATE):
+            for some in chunks(points, _POINTS_PER_CALL):
                 self._shard.update(edge.UpdateOperation.upsert_points(some))
             self._shard.flush()
-        self._unoptimized_bytes += vectors.size * 2
-        if self._unoptimized_bytes > 0.75 * _SEGMENT_KILOBYTES * 1024:
-            self.optimize()
 
     def optimize(self) -> None:
-        self._unoptimized_bytes = 0
-        with self._reporting("write to"):
-            self._shard.optimize()
+        """TurboQuant encodes each vector as it is written, so nothing is left to do."""
 
     def count(self) -> int:
         return self._shard.count(edge.CountRequest(exact=True)) - 1
@@ -94,7 +85,9 @@ class EdgeStore:
     def search(
         self, queries: Floats, limit: int, threshold: float | None = None, exact: bool = False
     ) -> list[Ranking]:
-        quantization = edge.QuantizationSearchParams(ignore=exact, rescore=True, oversampling=2)
+        quantization = edge.QuantizationSearchParams(
+            ignore=exact, rescore=True, oversampling=OVERSAMPLING
+        )
         requests = [
             edge.QueryRequest(
                 limit,
@@ -111,9 +104,12 @@ class EdgeStore:
         return [cast(int, point.id) for point in self._shard.scroll(request)[0]]
 
     def vectors(self, ids: Sequence[int]) -> Floats:
-        rows = (point.vector[VECTOR_NAME] for point in self._retrieve(ids, vectors=True))
-        values = np.fromiter(chain.from_iterable(rows), np.float32, len(ids) * self._dimension)
-        return values.reshape(len(ids), self._dimension)
+        # struct reads a list of floats three times as fast as NumPy.
+        row = struct.Struct(f"{self._dimension}f")
+        matrix = np.empty((len(ids), self._dimension), np.float32)
+        for place, point in zip(matrix, self._retrieve(ids, vectors=True), strict=True):
+            row.pack_into(place, 0, *point.vector[VECTOR_NAME])
+        return matrix
 
     def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
         return [point.payload for point in self._retrieve(ids, vectors=False)]
@@ -126,7 +122,7 @@ class EdgeStore:
         return self.record().encoder.dimension
 
     def _retrieve(self, ids: Sequence[int], vectors: bool) -> Iterator[Any]:
-        for wanted in chunks(ids, _POINTS_PER_READ):
+        for wanted in chunks(ids, _POINTS_PER_CALL):
             points = self._shard.retrieve(list(wanted), not vectors, vectors)
             found = {point.id: point for point in points}
             yield from (found[id_] for id_ in wanted)
@@ -139,3 +135,10 @@ class EdgeStore:
             raise WcsError(
                 f"Cannot {action} {self._folder} ({first_line(error)}). {_ADVICE}"
             ) from error
+
+
+def _bits(encoder: EncoderRecord) -> edge.TurboQuantBitSize:
+    """The fewest that keep the error in a cosine small beside the differences between cosines."""
+    resolution = spread(encoder) * encoder.dimension**0.5
+    sizes = edge.TurboQuantBitSize
+    return sizes.Bits2 if resolution > 24 else sizes.Bits4 if resolution > 8 else sizes.Bits8

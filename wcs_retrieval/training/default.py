@@ -9,6 +9,7 @@ from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels
 from wcs_retrieval.matches import Matches, read_matches
 from wcs_retrieval.pairs import Pairs
+from wcs_retrieval.probes import spread
 from wcs_retrieval.progress import log
 from wcs_retrieval.search import nearest_pages
 from wcs_retrieval.training.contrastive import Positive, fine_tune
@@ -19,7 +20,6 @@ from wcs_retrieval.training.names import (
     beyond_topics,
     name_vectors,
     plain_head,
-    spread,
 )
 from wcs_retrieval.training.topics import Topics
 
@@ -40,7 +40,7 @@ def train_default(
     encoder: Encoder, labels: Labels, index: Index, templates: Sequence[str], quick: bool, seed: int
 ) -> Draft:
     terms = name_vectors(encoder, labels, templates)
-    unit = spread(encoder)
+    unit = spread(index.manifest.encoder)
     with index.connect() as store:
         page_count = store.count()
         sample = store.ids(_QUICK_SAMPLE if quick else _SAMPLE)

@@ -16,6 +16,7 @@ from wcs_retrieval.files.atomic import check_replaceable
 from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels, LabelSource, check_template, read_labels
 from wcs_retrieval.language import check_language
+from wcs_retrieval.probes import spread
 from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.settings import (
     AUTOMATIC,
@@ -37,7 +38,6 @@ from wcs_retrieval.training.names import (
     beyond_topics,
     name_vectors,
     plain_head,
-    spread,
 )
 from wcs_retrieval.training.published import train_published
 from wcs_retrieval.training.stages import stage_folder
@@ -144,7 +144,7 @@ def _required(index: Index | None) -> Index:
 
 def _from_names(encoder: Encoder, labels: Labels, templates: tuple[str, ...]) -> Draft:
     terms = name_vectors(encoder, labels, beyond_topics(templates))
-    head = plain_head(labels, terms, spread(encoder), MENTION_WEIGHT)
+    head = plain_head(labels, terms, spread(encoder.record()), MENTION_WEIGHT)
     note = "Trained with no index. One made by `wcs-ingest wikipedia` helps with broad topics."
     return Draft(encoder, head, bare_records(labels), warnings=[note])
 

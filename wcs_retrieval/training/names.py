@@ -15,7 +15,7 @@ from wcs_schemas.manifests import HeadSettings
 TEMPLATES = (PAPER_TEMPLATE, "Topic: {}.", "Category: {}", "A question about {}")
 MENTION_WEIGHT = 0.13
 
-# These are for an encoder that gives unrelated texts a cosine of 0; see `spread`.
+# These are for an encoder that gives unrelated texts a cosine of 0; see `probes.spread`.
 _SCALE = 20
 _NONE_BELOW = 0.15
 _APPLIES_ABOVE = 0.37
@@ -32,16 +32,6 @@ def name_vectors(encoder: Encoder, labels: Labels, templates: Sequence[str]) -> 
 def beyond_topics(templates: Sequence[str]) -> Sequence[str]:
     """Labels that no index tells apart may not be topics at all, but moods or opinions."""
     return (*templates, "The tone is {}.") if templates == TEMPLATES else templates
-
-
-def spread(encoder: Encoder) -> float:
-    """How much of the range from 0 to 1 the encoder's cosines use.
-
-    Unrelated texts score near 0 with one encoder and 0.75 with another, so every constant
-    that is compared with a cosine is scaled by this.
-    """
-    probes = np.array(list(encoder.record().probes.values()))
-    return float(1 - (probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
 
 
 def plain_head(labels: Labels, vectors: Floats, spread: float, mention_weight: float) -> Head:

@@ -8,11 +8,12 @@ from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels
 from wcs_retrieval.matches import read_matches
 from wcs_retrieval.pairs import Pairs
+from wcs_retrieval.probes import spread
 from wcs_retrieval.progress import log
 from wcs_retrieval.search import Hits, nearest_pages
 from wcs_retrieval.training.contrastive import fine_tune
 from wcs_retrieval.training.draft import Draft, summarise
-from wcs_retrieval.training.names import name_vectors, plain_head, spread
+from wcs_retrieval.training.names import name_vectors, plain_head
 
 _PAIRS_PER_STEP = 256
 _LEARNING_RATE = 2e-5
@@ -30,7 +31,7 @@ def train_published(
     """The query uses the descriptive labels, and the pairs the bare ones."""
     if iterations < 1:
         raise WcsError("The published method needs one iteration or more.")
-    unit = spread(encoder)
+    unit = spread(index.manifest.encoder)
     pairs = Pairs()
     losses = []
     for iteration in range(iterations):
