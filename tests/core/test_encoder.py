@@ -91,6 +91,12 @@ def test_bfloat16_stays_close_and_counts_as_the_same_encoder(encoder):
     assert half.matches(encoder.record())
 
 
+def test_the_route_for_other_processors_gives_the_same_vectors(encoder, monkeypatch):
+    monkeypatch.setattr("wcs_retrieval.encoder.packed.can_prepare", lambda *_: False)
+    plain = Encoder(SMALL_ENCODER, FLOAT32)
+    np.testing.assert_allclose(plain.embed(TEXTS), encoder.embed(TEXTS), atol=1e-5)
+
+
 def test_order_survives_sorting_and_chunking(encoder, monkeypatch):
     monkeypatch.setattr("wcs_retrieval.encoder.encoder._TEXTS_SORTED_TOGETHER", 4)
     alone = [encoder.embed([text], windows=3)[0] for text in TEXTS]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wcs_retrieval.arrays import Floats
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels
@@ -12,9 +13,10 @@ from wcs_retrieval.pairs import Pairs
 from wcs_retrieval.probes import spread
 from wcs_retrieval.progress import log
 from wcs_retrieval.search import nearest_pages
+from wcs_retrieval.store import VectorStore
 from wcs_retrieval.training.contrastive import Positive, fine_tune
 from wcs_retrieval.training.draft import Draft, summarise
-from wcs_retrieval.training.kinds import are_kinds, learn_kinds
+from wcs_retrieval.training.kinds import Kinds, are_kinds, learn_kinds
 from wcs_retrieval.training.names import (
     MENTION_WEIGHT,
     beyond_topics,
@@ -49,18 +51,7 @@ def train_default(
         distinctness = topics.distinctness(terms, labels.owners)
         trust = distinctness * topics.fineness
         widened = topics.widen(terms, trust)
-
-        def categories(count: int) -> list[list[str]]:
-            return [page["categories"] for page in store.payloads(sample[:count])]
-
-        kinds = None
-        if trust and are_kinds(labels, categories(_KINDS_TEST_SAMPLE)):
-            log.info(
-                "The labels name kinds of thing, so texts are sorted by what their subject is."
-            )
-            kinds = learn_kinds(
-                encoder, labels, pages[:_KINDS_SAMPLE], categories(_KINDS_SAMPLE), unit
-            )
+        kinds = _find_kinds(encoder, labels, store, sample, pages, unit) if trust else None
         budget = min(_QUICK_PAGES if quick else _PAGES, _MAX_SHARE_OF_INDEX * page_count)
         top = max(_MIN_PAGES_PER_LABEL, int(budget) // len(labels.names))
         hits = nearest_pages(store, kinds.weights if kinds else widened, labels.owners, top)
@@ -87,6 +78,18 @@ def train_default(
     head = topics.smooth(plain_head(labels, terms, unit, MENTION_WEIGHT * (1 - trust)), trust)
     head = replace(kinds.blend(head) if kinds else head, categories=summary.category_vectors)
     return Draft(encoder, head, summary.labels, page_count, losses, summary.warnings)
+
+
+def _find_kinds(
+    encoder: Encoder, labels: Labels, store: VectorStore, ids: list[int], pages: Floats, unit: float
+) -> Kinds | None:
+    categories = [page["categories"] for page in store.payloads(ids[:_KINDS_TEST_SAMPLE])]
+    if not are_kinds(labels, categories):
+        return None
+    log.info("The labels name kinds of thing, so texts are sorted by what their subject is.")
+    more = store.payloads(ids[_KINDS_TEST_SAMPLE:_KINDS_SAMPLE])
+    categories += [page["categories"] for page in more]
+    return learn_kinds(encoder, labels, pages[:_KINDS_SAMPLE], categories, unit)
 
 
 def _balanced_positives(matches: Matches) -> list[Positive]:

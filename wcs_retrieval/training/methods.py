@@ -41,6 +41,7 @@ from wcs_retrieval.training.names import (
 )
 from wcs_retrieval.training.published import train_published
 from wcs_retrieval.training.stages import stage_folder
+from wcs_retrieval.training.wording import reword
 from wcs_schemas.manifests import MODEL_MANIFEST, ModelManifest
 
 _MAX_TEXT_CHARACTERS = 10_000
@@ -101,7 +102,11 @@ def train(
             if sample:
                 with progress_bar("Reading texts", len(sample), "texts") as bar:
                     vectors = base.embed(sample, windows=MAX_WINDOWS, advance=bar.update)
-                draft = replace(draft, head=adapt(draft.head, vectors, sample))
+                head = draft.head
+                if method != "published" and not template and not head.topics.size:
+                    terms = reword(base, parsed, head.weights, sample, vectors)
+                    head = replace(head, weights=terms)
+                draft = replace(draft, head=adapt(head, vectors, sample))
         classifier = finish(draft, method, seed, len(sample))
         if out:
             classifier.save(out)
