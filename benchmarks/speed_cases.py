@@ -4,11 +4,8 @@ Imports are local, so that each side's memory is its own.
 """
 
 import re
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -18,7 +15,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from wcs_retrieval.labels import read_labels
-from wcs_retrieval.settings import DEFAULT_ENCODER, MAX_TOKENS, MAX_WORDS, PAPER_TEMPLATE
+from wcs_retrieval.settings import DEFAULT_ENCODER, MAX_TOKENS, MAX_WORDS, PAPER_TEMPLATE, Hardware
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,11 @@ class Inputs:
     benchmarks: Path
     index: Path
     model: Path
+    precision: str | None
+
+    @property
+    def hardware(self):
+        return Hardware(precision=self.precision)
 
     def labels(self, name):
         return read_labels(self.benchmarks / name / "labels.txt")
@@ -45,10 +47,10 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
-def our_encoder():
+def our_encoder(inputs):
     from wcs_retrieval.encoder import Encoder
 
-    encoder = Encoder(DEFAULT_ENCODER)
+    encoder = Encoder(DEFAULT_ENCODER, inputs.hardware)
     encoder.embed(["Warm up"])
     return encoder
 
@@ -65,8 +67,12 @@ def their_encoder(max_tokens=None):
 # The nearest-label query: Yahoo's 18 names, and the best `top` pages of each.
 
 
+def label_names(inputs):
+    return [term.name for term in inputs.labels("yahoo").terms]
+
+
 def query_vectors(inputs):
-    return our_encoder().embed(inputs.labels("yahoo").prompts(PAPER_TEMPLATE), "query")
+    return our_encoder(inputs).embed(inputs.labels("yahoo").prompts(PAPER_TEMPLATE), "query")
 
 
 def our_query(inputs, top):
@@ -131,7 +137,7 @@ def leads(inputs, count):
 
 
 def our_embedding(inputs, count):
-    return timed(partial(our_encoder().embed, leads(inputs, count)))
+    return timed(partial(our_encoder(inputs).embed, leads(inputs, count)))
 
 
 def their_embedding(inputs, count):
@@ -148,17 +154,27 @@ def categories(inputs, count):
 
 
 def contrastive_data(inputs, pairs):
-    names = [term.name for term in inputs.labels("yahoo").terms]
+    names = label_names(inputs)
     found = categories(inputs, pairs // len(names))
     return names, [(category, row % len(names)) for row, category in enumerate(found)]
+
+
+def load_optimiser():
+    """torch imports its compiler with the first optimiser; the baseline has it loaded already."""
+    import torch
+
+    torch.optim.AdamW([torch.zeros(1)])
 
 
 def our_fine_tune(inputs, pairs):
     from wcs_retrieval.training.contrastive import fine_tune
 
+    load_optimiser()
     names, positives = contrastive_data(inputs, pairs)
     options = {"batch_size": 256 // 18, "learning_rate": 2e-5, "layers": None, "seed": 0}
-    return timed(partial(fine_tune, our_encoder(), positives, names, np.arange(18), **options))
+    return timed(
+        partial(fine_tune, our_encoder(inputs), positives, names, np.arange(18), **options)
+    )
 
 
 def their_training(columns, loss_name):
@@ -191,7 +207,11 @@ def our_pretraining(inputs, pairs):
     from wcs_retrieval.training.loop import Schedule, fit
     from wcs_retrieval.training.pretrain import pair_loss
 
-    encoder, batches = our_encoder(), list(chunks(chunks(categories(inputs, 2 * pairs), 2), 256))
+    load_optimiser()
+    encoder, batches = (
+        our_encoder(inputs),
+        list(chunks(chunks(categories(inputs, 2 * pairs), 2), 256)),
+    )
     return timed(
         partial(fit, encoder, batches, partial(pair_loss, encoder), Schedule(len(batches)))
     )
@@ -234,12 +254,15 @@ def their_long_texts(inputs, count):
     return nearest_label(inputs, count, "newsgroups20")
 
 
-def many_labels(inputs, count, labels=1000):
+def thousand_names(inputs):
+    return [name for name in categories(inputs, 12_000) if re.fullmatch(r"\w+ [a-z]+", name)][:1000]
+
+
+def many_labels(inputs, count):
     from wcs_retrieval import open_index, train
 
-    names = [name for name in categories(inputs, 12 * labels) if re.fullmatch(r"\w+ [a-z]+", name)]
-    classifier = train(names[:labels], open_index(inputs.index), method="quick")
-    assert len(classifier.labels) == labels
+    classifier = train(thousand_names(inputs), open_index(inputs.index), method="quick")
+    assert len(classifier.labels) == 1000
     return timed(partial(classifier.predict, inputs.tests("ag_news", count)["text"]))
 
 
@@ -256,59 +279,3 @@ def entailment_pipeline(inputs, count):
     names, tests = list(inputs.labels("ag_news").names), inputs.tests("ag_news", count)
     seconds, results = timed(partial(classify, tests["text"], names))
     return seconds, np.mean(np.array([one["labels"][0] for one in results]) == tests["label"])
-
-
-def whole_command(command, inputs, count):
-    lines = "\n".join(inputs.tests("ag_news", count)["text"]).encode()
-    return timed(lambda: subprocess.run(command, input=lines, capture_output=True, check=True))[
-        0
-    ], 0
-
-
-def our_command(inputs, count):
-    command = [Path(sys.executable).with_name("wcs-classify"), "-", "--model", inputs.model]
-    return whole_command(command, inputs, count)
-
-
-def their_script(inputs, count):
-    """a sentence-transformers script"""
-    script = (
-        "import sys; from sentence_transformers import SentenceTransformer\n"
-        f"model = SentenceTransformer({str(inputs.model)!r}); texts = sys.stdin.readlines()\n"
-        f"print(model.encode(texts) @ model.encode({list(inputs.labels('ag_news').names)}).T)"
-    )
-    return whole_command([sys.executable, "-c", script], inputs, count)
-
-
-def recall(ours, theirs):
-    return f"recall {np.isin(theirs, ours).mean():.3f}"
-
-
-def cosine(ours, theirs):
-    return f"least cosine {np.vecdot(ours, theirs).min():.5f}"
-
-
-def accuracies(ours, theirs):
-    return f"accuracy {ours:.3f} to {theirs:.3f}"
-
-
-@dataclass(frozen=True)
-class Case:
-    ours: Callable
-    baselines: list[Callable]
-    sizes: tuple[int, ...]
-    unit: str
-    compare: Callable = lambda ours, theirs: ""
-
-
-CASES = {
-    "query": Case(our_query, [authors_scan, matmul], (10, 200), "pages a label", recall),
-    "embed": Case(our_embedding, [their_embedding], (16, 160), "pages", cosine),
-    "fine-tune": Case(our_fine_tune, [their_fine_tune], (252, 1008), "pairs"),
-    "pretrain": Case(our_pretraining, [their_pretraining], (256, 768), "pairs"),
-    "zero-shot": Case(our_classifying, [entailment_pipeline], (8, 32), "texts", accuracies),
-    "short-texts": Case(our_classifying, [nearest_label], (32, 400), "texts", accuracies),
-    "long-texts": Case(our_long_texts, [their_long_texts], (8, 64), "texts", accuracies),
-    "1000-labels": Case(many_labels, [few_labels], (200,), "texts"),
-    "command": Case(our_command, [their_script], (1, 200), "texts"),
-}

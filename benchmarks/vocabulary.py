@@ -6,14 +6,19 @@ Pseudo-labels are scored on the test texts, since the unlabelled ones have no tr
 """
 
 import json
+import tempfile
+import time
 from pathlib import Path
 
 import click
 import numpy as np
 
 from accuracy import read_rows, score
-from wcs_retrieval import WcsError, train
+from wcs_retrieval.labels import read_labels
 from wcs_retrieval.settings import AUTOMATIC, VOCABULARY_MODELS, VocabularyModels
+from wcs_retrieval.training.methods import finish, sample_texts
+from wcs_retrieval.training.vocabulary.method import CHECKPOINT, train_vocabulary
+from wcs_retrieval.training.vocabulary.passages import passages
 from wcs_retrieval.training.vocabulary.words import (
     MaskedModel,
     above_threshold,
@@ -25,7 +30,7 @@ def pseudo_label_figures(classifier, masked_model, test):
     vocabularies = [label.vocabulary for label in classifier.manifest.labels]
     truth = np.array([classifier.labels.index(row["label"]) for row in test])
     masked = MaskedModel(masked_model, AUTOMATIC)
-    best, sums = masked.position_scores([row["text"] for row in test], vocabularies)
+    best, sums = masked.position_scores([passages(row["text"]) for row in test], vocabularies)
     figures = {}
     for name, found in {
         "best_position": above_threshold(best),
@@ -43,19 +48,25 @@ def pseudo_label_figures(classifier, masked_model, test):
 @click.option("--texts", "counts", multiple=True, default=[20_000])
 @click.option("--masked-model", default=VOCABULARY_MODELS.masked)
 @click.option("--classifier-model", default=VOCABULARY_MODELS.classifier)
-@click.option("--translator", multiple=True, help="Without it, nothing is translated.")
-def main(folder, labels, counts, masked_model, classifier_model, translator):
-    models = VocabularyModels(masked_model, classifier_model, translator)
-    test = read_rows(folder / "test.parquet")
+@click.option("--translator", multiple=True, default=VOCABULARY_MODELS.translators)
+@click.option("--compare", is_flag=True, help="Train again, without back-translation.")
+@click.option("--rows", default=700, help="Test rows to score pseudo-labels on.")
+def main(folder, labels, counts, masked_model, classifier_model, translator, compare, rows):
+    test, labels = read_rows(folder / "test.parquet"), read_labels(labels)
     for count in counts:
-        texts = [row["text"] for row in read_rows(folder / "unlabelled.parquet", count)]
-        try:
-            classifier = train(labels, texts=texts, method="vocabulary", vocabulary_models=models)
-        except WcsError as error:
-            print(json.dumps({"unlabelled": len(texts), "error": str(error)}), flush=True)
-            continue
-        figures = score(classifier, test) | pseudo_label_figures(classifier, masked_model, test)
-        print(json.dumps({"unlabelled": len(texts)} | figures), flush=True)
+        spare = read_rows(folder / "unlabelled.parquet", count)
+        texts = sample_texts((row["text"] for row in spare), seed=0)
+        with tempfile.TemporaryDirectory() as stages:
+            for translators in [() if translator == ("none",) else translator] + [()] * compare:
+                models = VocabularyModels(masked_model, classifier_model, translators)
+                Path(stages, CHECKPOINT).unlink(missing_ok=True)
+                started = time.monotonic()
+                draft = train_vocabulary(labels, texts, models, Path(stages), 0, AUTOMATIC)
+                run = {"unlabelled": len(texts), "translators": translators}
+                run["seconds"] = round(time.monotonic() - started)
+                classifier = finish(draft, "vocabulary", 0, len(texts))
+                print(json.dumps(run | score(classifier, test)), flush=True)
+        print(json.dumps(pseudo_label_figures(classifier, masked_model, test[:rows])), flush=True)
 
 
 if __name__ == "__main__":

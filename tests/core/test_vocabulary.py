@@ -2,11 +2,14 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wcs_retrieval import WcsError, load
 from wcs_retrieval.cli.train import main
 from wcs_retrieval.labels import read_labels
 from wcs_retrieval.training.vocabulary import method, words
+from wcs_retrieval.training.vocabulary.passages import passages
 from wcs_retrieval.training.vocabulary.translation import back_translate
 
 from .helpers import FLOAT32, refusal, run
@@ -35,12 +38,20 @@ def test_weights_fall_in_eleven_groups_of_ten():
 def test_each_label_keeps_its_clearest_texts():
     # The first vocabulary holds common words, so it scores higher on every text.
     sums = np.column_stack([np.linspace(600, 400, 800), np.linspace(0, 200, 800)])
-    assert words.choose_pseudo_labels(sums).tolist() == [0] * 100 + [-1] * 600 + [1] * 100
+    assert words.choose_pseudo_labels(sums).tolist() == [0] * 120 + [-1] * 560 + [1] * 120
 
 
 def test_a_label_that_never_occurs_is_named():
     with pytest.raises(WcsError, match="`Foot = synonym`"):
         words.find_occurrences(read_labels(["Cheese", "Foot"]), TEXTS)
+
+
+@given(st.integers(0, 900))
+def test_passages_are_even_and_keep_every_word_that_is_read(count):
+    text = [str(number) for number in range(count)]
+    cut = [passage.split() for passage in passages(" ".join(text))]
+    assert list(itertools.chain(*cut)) == text[:720]
+    assert max(map(len, cut)) <= min(90, min(map(len, cut)) + 1)
 
 
 def test_resampling_balances_the_labels():

@@ -100,7 +100,8 @@ class Encoder:
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         sequences = [text[0] for text in self.tokenize(list(rows), role)]
         order = torch.tensor([rows[text] for text in texts], device=self.device)
-        return _in_order(self._run_batches(sequences)).index_select(0, order)
+        # Each batch converts the weights and adds up their gradients, so fewer are faster.
+        return _in_order(self._run_batches(sequences, widen=4)).index_select(0, order)
 
     def tokenize(self, texts: Sequence[str], role: Role, windows: int = 1) -> list[list[Tokens]]:
         # A word is at least one token, so nothing past this many words can be needed.
@@ -138,8 +139,10 @@ class Encoder:
                 upcoming = pool.submit(chunk, start + _TEXTS_SORTED_TOGETHER)
                 yield start, current
 
-    def _run_batches(self, sequences: Sequence[Tokens]) -> Iterator[tuple[list[int], Tensor]]:
-        for rows in length_sorted_batches(sequences, self.device):
+    def _run_batches(
+        self, sequences: Sequence[Tokens], widen: int = 1
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        for rows in length_sorted_batches(sequences, self.device, widen):
             yield rows, functional.normalize(self.network([sequences[row] for row in rows]))
 
 

@@ -102,7 +102,7 @@ class PackedNetwork:
     @contextmanager
     def tuning(self, layers: int | None) -> Iterator[list[Tensor]]:
         depth = self._config["num_hidden_layers"]
-        top = tuple(f"encoder.layer.{n}." for n in range(depth - (layers or depth), depth))
+        top = tuple(f"encoder.layer.{n}." for n in range(depth)[-(layers or depth) :])
         prefixes = top if layers else ("encoder.", "embeddings.")
         tuned = {
             name: weight.to(self._device, torch.float32, copy=True).requires_grad_()

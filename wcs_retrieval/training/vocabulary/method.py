@@ -24,6 +24,7 @@ from wcs_retrieval.progress import log
 from wcs_retrieval.settings import Hardware, VocabularyModels
 from wcs_retrieval.training.draft import Draft, bare_records
 from wcs_retrieval.training.loop import Schedule, fit
+from wcs_retrieval.training.vocabulary.passages import first_texts
 from wcs_retrieval.training.vocabulary.translation import back_translate
 from wcs_retrieval.training.vocabulary.words import (
     MaskedModel,
@@ -34,12 +35,16 @@ from wcs_schemas.manifests import HeadSettings
 
 Example = tuple[str, int]
 
+CHECKPOINT = "training.safetensors"
+
 _TRANSLATED = 400
 _MIN_EXAMPLES, _MAX_EXAMPLES = 1600, 4000
 _BATCH_SIZE = 16
-_LEARNING_RATE = 3e-5
-# The encoder's vectors have unit length; this is about the length of BERT's own.
-_SCALE = 20.0
+_LEARNING_RATE = 4e-5
+_LAYERS = 8
+# The encoder's vectors have unit length, a twentieth of BERT's own. The rest of this factor
+# lets the head, which starts at zero, learn faster than the encoder.
+_SCALE = 50.0
 
 
 def train_vocabulary(
@@ -57,14 +62,21 @@ def train_vocabulary(
     encoder = first_token_encoder(models.classifier, hardware)
     masked = MaskedModel(models.masked, hardware)
     vocabularies = _stage(stages / "vocabularies.json", lambda: masked.vocabularies(occurrences))
+    read = first_texts(texts)
     pseudo_labels = np.array(
         _stage(
             stages / "pseudo-labels.json",
-            lambda: choose_pseudo_labels(masked.position_scores(texts, vocabularies)[1]).tolist(),
+            lambda: choose_pseudo_labels(masked.position_scores(read, vocabularies)[1]).tolist(),
         )
     )
     _report(labels, pseudo_labels)
-    examples = [(texts[row], int(label)) for row, label in enumerate(pseudo_labels) if label >= 0]
+    # Most passages lack the words that labelled their text, so BERT has to learn more than those.
+    examples = [
+        (passage, int(label))
+        for text, label in zip(read, pseudo_labels, strict=True)
+        for passage in text
+        if label >= 0
+    ]
     if models.translators:
         chosen = list(dict.fromkeys(resample(examples, _TRANSLATED, seed)))
         originals, owners = zip(*chosen, strict=True)
@@ -73,7 +85,7 @@ def train_vocabulary(
             lambda: back_translate(originals, models.translators, hardware),
         )
         examples += [pair for pair in zip(paraphrases, owners, strict=True) if pair[0]]
-    head, losses = train_classifier(encoder, examples, seed, stages / "training.safetensors")
+    head, losses = train_classifier(encoder, examples, seed, stages / CHECKPOINT)
     records = [
         record.model_copy(update={"vocabulary": words})
         for record, words in zip(bare_records(labels), vocabularies, strict=True)
@@ -106,7 +118,7 @@ def train_classifier(
 
     count = min(max(2 * len(examples), _MIN_EXAMPLES), _MAX_EXAMPLES)
     batches = list(chunks(resample(examples, count, seed), _BATCH_SIZE))
-    schedule = Schedule(len(batches), _LEARNING_RATE)
+    schedule = Schedule(len(batches), _LEARNING_RATE, _LAYERS)
     losses = fit(encoder, batches, loss_of, schedule, [weights, bias], checkpoint)
     arrays = (weights.detach().cpu().numpy(), bias.detach().cpu().numpy())
     return Head(HeadSettings(scale=_SCALE), np.arange(label_count), *arrays), losses

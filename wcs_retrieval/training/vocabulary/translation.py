@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from wcs_retrieval.encoder.hardware import length_sorted_batches
+from wcs_retrieval.encoder.hardware import choose_device, choose_dtype, length_sorted_batches
 from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.settings import MAX_TOKENS, Hardware
 from wcs_retrieval.training.vocabulary.pretrained import load_pretrained
@@ -15,8 +15,8 @@ _INSTRUCTIONS = ("translate English to German: ", "translate German to English: 
 
 def back_translate(texts: Sequence[str], models: Sequence[str], hardware: Hardware) -> list[str]:
     """`models` is one T5 model, which is told the direction, or one model for each way."""
-    # T5 overflows in float16.
-    hardware = Hardware(hardware.device, "float32")
+    if choose_dtype(hardware, choose_device(hardware)) == torch.float16:  # T5 overflows in it.
+        hardware = Hardware(hardware.device, "float32")
     for name, instruction in zip((models[0], models[-1]), _INSTRUCTIONS, strict=True):
         texts = _translate(texts, name, instruction, hardware)
     return list(texts)

@@ -23,11 +23,12 @@ REPLACEMENTS = 50
 VOCABULARY_SIZE = 110
 PSEUDO_LABEL_SCORE = 25
 
-_KEPT_SHARE, _MIN_KEPT = 0.25, 50
+_OWN_RATE = 3
+_KEPT_SHARE, _MIN_KEPT = 0.3, 50
 _SMOOTHING = 0.1
 _MAX_OCCURRENCES = 500
 _CONTEXT_CHARACTERS = 120
-_MAX_TEXT_CHARACTERS = 10 * MAX_TOKENS
+_MAX_PASSAGE_CHARACTERS = 10 * MAX_TOKENS
 
 Occurrence = tuple[str, str, str]  # the text before, the name as written, the text after
 
@@ -88,19 +89,22 @@ class MaskedModel:
         self._words = [word.strip().lower() for word in self._tokenizer.batch_decode(pieces)]
 
     def vocabularies(self, occurrences: list[list[Occurrence]]) -> list[list[str]]:
-        ranked = [self._commonest_replacements(found) for found in occurrences]
-        # Dropping shared words lets others in, which may be shared in their turn.
-        while True:
-            best = [words[:VOCABULARY_SIZE] for words in ranked]
-            users = Counter(word for words in best for word in words)
-            if max(users.values(), default=0) <= 1:
-                return best
-            ranked = [[word for word in words if users[word] <= 1] for words in ranked]
+        rates = [self._replacement_rates(found) for found in occurrences]
+
+        def is_shared(word: str, own: dict[str, float]) -> bool:
+            """`Terrible` sometimes replaces `good`, and is still a word for `bad` alone."""
+            rivals = (other.get(word, 0) for other in rates if other is not own)
+            return own[word] < _OWN_RATE * max(rivals)
+
+        return [
+            list(islice((word for word in own if not is_shared(word, own)), VOCABULARY_SIZE))
+            for own in rates
+        ]
 
     def position_scores(
-        self, texts: Sequence[str], vocabularies: list[list[str]]
+        self, texts: Sequence[Sequence[str]], vocabularies: list[list[str]]
     ) -> tuple[Floats, Floats]:
-        """For each text and label: the best position's score, and the sum over positions."""
+        """For each text, given as passages, and each label: its best position, and their sum."""
         places = {
             word: (label, rank_weight(rank))
             for label, words in enumerate(vocabularies)
@@ -111,15 +115,18 @@ class MaskedModel:
             if word in places:
                 weights[token, places[word][0]] = places[word][1]
         weights = weights.to(self._model.device)
-        cut = [text[:_MAX_TEXT_CHARACTERS] for text in texts]
+        owners = [number for number, text in enumerate(texts) for _ in text]
+        cut = [passage[:_MAX_PASSAGE_CHARACTERS] for text in texts for passage in text]
         sequences = self._tokenizer(cut, truncation=True, max_length=MAX_TOKENS)["input_ids"]
         best, total = np.zeros((2, len(texts), len(vocabularies)), np.float32)
         for row, replacements in self._replacements(sequences, "Pseudo-labelling"):
             scores = weights[replacements[1:-1]].sum(1).cpu().numpy()
-            best[row], total[row] = scores.max(0, initial=0), scores.sum(0)
+            best[owners[row]] = np.maximum(best[owners[row]], scores.max(0, initial=0))
+            total[owners[row]] += scores.sum(0)
         return best, total
 
-    def _commonest_replacements(self, occurrences: list[Occurrence]) -> list[str]:
+    def _replacement_rates(self, occurrences: list[Occurrence]) -> dict[str, float]:
+        """How often each word is among the replacements, the commonest first."""
         tokenizer = self._tokenizer
         sequences, positions = [], []
         for parts in occurrences:
@@ -136,18 +143,18 @@ class MaskedModel:
             for token in replacements[positions[row]].tolist()
             if token < len(self._words)
         )
-        return [
-            word
-            for word, _ in counts.most_common()
+        return {
+            word: count / len(occurrences)
+            for word, count in counts.most_common()
             if len(word) > 1 and word.isalpha() and word not in ENGLISH_STOP_WORDS
-        ]
+        }
 
     def _replacements(
         self, sequences: list[list[int]], action: str
     ) -> Iterator[tuple[int, Tensor]]:
         """One unmasked pass gives the likeliest replacements at every position of a text."""
         device = self._model.device
-        with progress_bar(action, len(sequences), "texts") as bar:
+        with progress_bar(action, len(sequences), "passages") as bar:
             for rows in length_sorted_batches(sequences, device):
                 batch = {"input_ids": [sequences[row] for row in rows]}
                 inputs = self._tokenizer.pad(batch, return_tensors="pt").to(device)
