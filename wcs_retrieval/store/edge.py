@@ -45,9 +45,10 @@ class EdgeStore:
             vectors={VECTOR_NAME: vector},
             # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
-            # Cold is mapped, and read when a query needs it. Cached reads it all on opening.
+            # Closing a shard drops it from the system's cache. Cached reads it back in one go,
+            # and Cold 4 kB at a time, which suits only the full vectors.
             quantization_config=edge.TurboQuantQuantizationConfig(
-                bits=_bits(record.encoder), memory=edge.Memory.Cold
+                bits=_bits(record.encoder), memory=edge.Memory.Cached
             ),
         )
         folder.mkdir(parents=True, exist_ok=True)
