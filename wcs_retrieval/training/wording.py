@@ -10,7 +10,7 @@ from wcs_retrieval.labels import Labels
 from wcs_retrieval.training.names import TEMPLATES, beyond_topics
 
 _MAX_PROMPTS = 480
-_MIN_OPENINGS, _MAX_OPENINGS = 4, 24
+_MIN_OPENINGS = 4
 _OPENING_WORDS, _OPENING_CHARACTERS = 12, 120
 _SHARPNESS = 6
 
@@ -24,7 +24,7 @@ def reword(
     the sense that it has there, and takes away much of the texts' shared lean to one name.
     """
     templates = beyond_topics(TEMPLATES)
-    count = min(_MAX_OPENINGS, _MAX_PROMPTS // (len(templates) * len(terms)), len(texts))
+    count = min(_MAX_PROMPTS // (len(templates) * len(terms)), len(texts))
     if count < _MIN_OPENINGS or any(term.description for term in labels.terms):
         return terms
     openings = [text[:_OPENING_CHARACTERS].split()[:_OPENING_WORDS] for text in texts[:count]]
