@@ -38,4 +38,5 @@ def attend(projected: Tensor, bias: Tensor | None) -> Tensor:
     # Here torch's fused kernel takes twice as long as the plain products.
     query, key, value = projected.contiguous()
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    return (scores if bias is None else scores.add_(bias)).softmax(-1) @ value
+    weights: Tensor = (scores if bias is None else scores.add_(bias)).softmax(-1)
+    return weights.matmul(value)

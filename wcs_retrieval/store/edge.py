@@ -109,7 +109,7 @@ class EdgeStore:
         row = struct.Struct(f"{self._dimension}f")
         matrix = np.empty((len(ids), self._dimension), np.float32)
         for place, point in zip(matrix, self._retrieve(ids, vectors=True), strict=True):
-            row.pack_into(place, 0, *point.vector[VECTOR_NAME])
+            row.pack_into(place.data, 0, *point.vector[VECTOR_NAME])
         return matrix
 
     def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
