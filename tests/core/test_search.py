@@ -10,6 +10,7 @@ from wcs_retrieval.cli.query import main
 from wcs_retrieval.matches import PageMatch
 from wcs_retrieval.pairs import Pairs
 from wcs_retrieval.search import nearest_pages
+from wcs_retrieval.store import edge
 from wcs_retrieval.store.edge import EdgeStore
 from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
@@ -102,3 +103,8 @@ def test_quantising_loses_no_pages_however_crowded_the_vectors(tmp_path, dimensi
     with filled_store(tmp_path, vectors) as store:
         quick, exact = (store.search(vectors[:20], 50, exact=exact) for exact in (False, True))
     assert np.mean([np.isin(b.ids, a.ids) for a, b in zip(quick, exact, strict=True)]) >= 0.99
+
+
+def test_the_files_that_are_read_ahead_are_where_qdrant_keeps_them(store):
+    for pattern in (edge._QUANTISED_FILES, edge._VECTOR_FILES):
+        assert sum(path.stat().st_size for path in store._folder.glob(pattern)) > PAGES * 16

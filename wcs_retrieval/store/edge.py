@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -23,6 +24,12 @@ from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
 # Few enough points at a time to stay in the processor's cache, as Python's lists of floats.
 _POINTS_PER_CALL = 32
+_QUANTISED_FILES = "segments/*/*/quantized_data/*"
+_VECTOR_FILES = "segments/*/vector_storage*/vectors/*"
+# One vector from anywhere on the disk takes as long as this many in a row.
+_SCATTERED_READ_COST = 40
+# In a large index, many pages lie within the quantisation's error of the best few.
+_MIN_CANDIDATES = 128
 _SPARE_BYTES = 100_000_000
 _ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
 
@@ -30,6 +37,7 @@ _ADVICE = "Unless the disk is full or another program has it open, run: wcs-inge
 class EdgeStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._read_ahead: set[str] = set()
         with self._reporting("open"):
             self._shard = edge.EdgeShard.load(str(folder))
 
@@ -45,10 +53,8 @@ class EdgeStore:
             vectors={VECTOR_NAME: vector},
             # No graph: a few dozen queries scan quantised vectors sooner than one could be built.
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
-            # Closing a shard drops it from the system's cache. Cached reads it back in one go,
-            # and Cold 4 kB at a time, which suits only the full vectors.
             quantization_config=edge.TurboQuantQuantizationConfig(
-                bits=_bits(record.encoder), memory=edge.Memory.Cached
+                bits=_bits(record.encoder), memory=edge.Memory.Cold
             ),
         )
         folder.mkdir(parents=True, exist_ok=True)
@@ -86,8 +92,12 @@ class EdgeStore:
     def search(
         self, queries: Floats, limit: int, threshold: float | None = None, exact: bool = False
     ) -> list[Ranking]:
+        if not exact:
+            self._warm(_QUANTISED_FILES)
+        candidates = max(OVERSAMPLING * limit, _MIN_CANDIDATES)
+        self._expect(sys.maxsize if exact else len(queries) * candidates)
         quantization = edge.QuantizationSearchParams(
-            ignore=exact, rescore=True, oversampling=OVERSAMPLING
+            ignore=exact, rescore=True, oversampling=candidates / limit
         )
         requests = [
             edge.QueryRequest(
@@ -105,6 +115,7 @@ class EdgeStore:
         return [cast(int, point.id) for point in self._shard.scroll(request)[0]]
 
     def vectors(self, ids: Sequence[int]) -> Floats:
+        self._expect(len(ids))
         # struct reads a list of floats three times as fast as NumPy.
         row = struct.Struct(f"{self._dimension}f")
         matrix = np.empty((len(ids), self._dimension), np.float32)
@@ -121,6 +132,24 @@ class EdgeStore:
     @cached_property
     def _dimension(self) -> int:
         return self.record().encoder.dimension
+
+    @cached_property
+    def _rough_count(self) -> int:
+        return self._shard.info().points_count
+
+    def _expect(self, vectors: int) -> None:
+        if vectors * _SCATTERED_READ_COST > self._rough_count:
+            self._warm(_VECTOR_FILES)
+
+    def _warm(self, pattern: str) -> None:
+        """Edge drops its files from the cache on closing, and reads them back 4 kB at a time."""
+        if pattern not in self._read_ahead:
+            self._read_ahead.add(pattern)
+            block = bytearray(1 << 20)
+            for path in self._folder.glob(pattern):
+                with path.open("rb", buffering=0) as file:
+                    while file.readinto(block):
+                        pass
 
     def _retrieve(self, ids: Sequence[int], vectors: bool) -> Iterator[Any]:
         for wanted in chunks(ids, _POINTS_PER_CALL):
