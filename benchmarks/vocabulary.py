@@ -16,8 +16,9 @@ import numpy as np
 from accuracy import read_rows, score
 from wcs_retrieval.labels import read_labels
 from wcs_retrieval.settings import AUTOMATIC, VOCABULARY_MODELS, VocabularyModels
+from wcs_retrieval.training.loop import CHECKPOINT_FILE
 from wcs_retrieval.training.methods import finish, sample_texts
-from wcs_retrieval.training.vocabulary.method import CHECKPOINT, train_vocabulary
+from wcs_retrieval.training.vocabulary.method import train_vocabulary
 from wcs_retrieval.training.vocabulary.passages import passages
 from wcs_retrieval.training.vocabulary.words import (
     MaskedModel,
@@ -59,7 +60,7 @@ def main(folder, labels, counts, masked_model, classifier_model, translator, com
         with tempfile.TemporaryDirectory() as stages:
             for translators in [() if translator == ("none",) else translator] + [()] * compare:
                 models = VocabularyModels(masked_model, classifier_model, translators)
-                Path(stages, CHECKPOINT).unlink(missing_ok=True)
+                Path(stages, CHECKPOINT_FILE).unlink(missing_ok=True)
                 started = time.monotonic()
                 draft = train_vocabulary(labels, texts, models, Path(stages), 0, AUTOMATIC)
                 run = {"unlabelled": len(texts), "translators": translators}

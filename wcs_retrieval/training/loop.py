@@ -17,6 +17,7 @@ from wcs_retrieval.progress import log, progress_bar
 
 Batch = TypeVar("Batch")
 
+CHECKPOINT_FILE = "training.safetensors"
 CHECKPOINT_SECONDS = 120.0
 _WARM_UP = 0.1
 

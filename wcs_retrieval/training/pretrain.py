@@ -15,7 +15,7 @@ from wcs_retrieval.errors import WcsError
 from wcs_retrieval.files.atomic import atomic_folder, check_replaceable
 from wcs_retrieval.index import Index, hold
 from wcs_retrieval.settings import AUTOMATIC, PRETRAIN_BATCH, PRETRAIN_STEPS, Hardware
-from wcs_retrieval.training.loop import Schedule, fit
+from wcs_retrieval.training.loop import CHECKPOINT_FILE, Schedule, fit
 from wcs_retrieval.training.losses import ranking_loss
 from wcs_retrieval.training.stages import stage_folder
 
@@ -73,7 +73,7 @@ def pretrain(
     run = (index.manifest.encoder, schedule, batch_size, _rows(pairs))
     with stage_folder(out, *run) as stages:
         batches = distinct_batches(_rows(pairs), batch_size)
-        checkpoint = stages / "training.safetensors"
+        checkpoint = stages / CHECKPOINT_FILE
         fit(encoder, batches, lambda batch: pair_loss(encoder, batch), schedule, (), checkpoint)
         with atomic_folder(out, _MARKER) as folder:
             encoder.save(folder)

@@ -23,7 +23,7 @@ from wcs_retrieval.labels import Labels
 from wcs_retrieval.progress import log
 from wcs_retrieval.settings import Hardware, VocabularyModels
 from wcs_retrieval.training.draft import Draft, bare_records
-from wcs_retrieval.training.loop import Schedule, fit
+from wcs_retrieval.training.loop import CHECKPOINT_FILE, Schedule, fit
 from wcs_retrieval.training.vocabulary.passages import first_texts
 from wcs_retrieval.training.vocabulary.translation import back_translate
 from wcs_retrieval.training.vocabulary.words import (
@@ -34,8 +34,6 @@ from wcs_retrieval.training.vocabulary.words import (
 from wcs_schemas.manifests import HeadSettings
 
 Example = tuple[str, int]
-
-CHECKPOINT = "training.safetensors"
 
 _TRANSLATED = 400
 _MIN_EXAMPLES, _MAX_EXAMPLES = 1600, 4000
@@ -85,7 +83,7 @@ def train_vocabulary(
             lambda: back_translate(originals, models.translators, hardware),
         )
         examples += [pair for pair in zip(paraphrases, owners, strict=True) if pair[0]]
-    head, losses = train_classifier(encoder, examples, seed, stages / CHECKPOINT)
+    head, losses = train_classifier(encoder, examples, seed, stages / CHECKPOINT_FILE)
     records = [
         record.model_copy(update={"vocabulary": words})
         for record, words in zip(bare_records(labels), vocabularies, strict=True)
