@@ -3,9 +3,12 @@
 A thread would not do: parsing and Qdrant Edge both hold the interpreter's lock.
 """
 
+import gc
 import logging
 import multiprocessing
+import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -58,6 +61,9 @@ def _serve(pipe: Connection) -> None:
             pipe.send(("log", (record.levelno, record.getMessage())))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    if sys.platform != "win32":
+        os.nice(5)  # On two cores, the slower work of writing must not wait for this.
+    gc.set_threshold(100_000)  # Or a growing batch is searched for cycles over and over.
     _LOG.handlers, _LOG.propagate = [Forward()], False
     _LOG.setLevel(logging.INFO)
     with suppress(EOFError, ConnectionError):

@@ -7,15 +7,10 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from wcs_ingest.pages import Page
+from wcs_ingest.page_table import PageTable
 from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.catalog import ROW_GROUP_PAGES
 from wcs_schemas.catalog import TABLES
-
-PAYLOAD = pa.schema(
-    [(name, pa.string()) for name in ("corpus", "source_id", "title", "url", "text")]
-    + [(name, pa.list_(pa.string())) for name in ("categories", "maintenance_categories")]
-)
 
 Notes = Literal["bookmarks", "corpus_files", "hidden_categories"]
 
@@ -67,30 +62,20 @@ class Catalog:
         query = "SELECT id, digest FROM pages SEMI JOIN wanted USING (id)"
         return dict(self._db.sql(query).fetchall())
 
-    def read(self, ids: Ints) -> Iterator[tuple[list[Page], Floats]]:
+    def read(self, ids: Ints) -> Iterator[tuple[PageTable, Floats]]:
         """The pages and their vectors, in batches."""
         for start in range(0, len(ids), ROW_GROUP_PAGES):
             self._want(ids[start : start + ROW_GROUP_PAGES])
             rows = self._db.sql(f"FROM pages WHERE {_WANTED}").to_arrow_table()
-            columns = (rows["id"], rows["digest"], rows.select(PAYLOAD.names))
-            pages = list(map(Page, *(column.to_pylist() for column in columns)))
             vectors = np.frombuffer(b"".join(rows["vector"].to_pylist()), "<f2")
-            yield pages, vectors.reshape(len(pages), -1)
+            yield PageTable(rows.drop_columns("vector")), vectors.reshape(len(rows), -1)
 
-    def put(self, pages: Sequence[Page], vectors: Floats, pending: bool = True) -> None:
+    def put(self, pages: PageTable, vectors: Floats, pending: bool = True) -> None:
         """Add or replace pages, which must be distinct, in one transaction."""
         halves = np.ascontiguousarray(vectors, "<f2")
         blobs = [None, pa.py_buffer(halves)]
-        ids, digests, payloads = zip(*pages, strict=True)
-        incoming = (
-            pa.Table.from_pylist(payloads, PAYLOAD)
-            .append_column("id", pa.array(ids, pa.int64()))
-            .append_column("digest", pa.array(digests, pa.int64()))
-            .append_column(
-                "vector", pa.Array.from_buffers(pa.binary(halves[0].nbytes), len(ids), blobs)
-            )
-        )
-        self._db.register("incoming", incoming)
+        column = pa.Array.from_buffers(pa.binary(halves[0].nbytes), len(pages), blobs)
+        self._db.register("incoming", pages.columns.append_column("vector", column))
         self._db.execute(f"""
             BEGIN;
             DELETE FROM pages WHERE id IN (SELECT id FROM incoming);
@@ -100,8 +85,9 @@ class Catalog:
         """)
         self._db.unregister("incoming")
 
-    def clear_pending(self) -> None:
-        self._db.execute("DELETE FROM pending_pages")
+    def clear_pending(self, but: Sequence[int] = ()) -> None:
+        self._want(but)
+        self._db.execute("DELETE FROM pending_pages WHERE page_id NOT IN (FROM wanted)")
 
     def notes(self, table: Notes) -> list[tuple[Any, ...]]:
         return self._db.table(table).fetchall()

@@ -240,7 +240,7 @@ def push(destination: Destination) -> None:
 @common.qdrant_url_option
 @common.collection_option
 def pull(index_folder: Path, qdrant_url: str | None, collection: str | None) -> None:
-    """Make or complete the DuckDB catalog from the collection.
+    """Make or complete the DuckDB catalog from a server's collection.
 
     \b
     Example:

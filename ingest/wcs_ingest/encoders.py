@@ -1,6 +1,5 @@
 """Which encoder an ingest uses, and whether vectors made elsewhere are its own."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wcs_ingest.options import EncoderChoice
-from wcs_ingest.pages import Page
+from wcs_ingest.page_table import PageTable
 from wcs_retrieval.arrays import Floats
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
@@ -59,16 +58,17 @@ class Embedder:
                 f"{known.max_words} words and {known.max_tokens} tokens). {advice}"
             )
 
-    def embed(self, pages: Sequence[Page]) -> Floats:
-        return self.encoder.embed([page.payload["text"] for page in pages])
+    def embed(self, pages: PageTable) -> Floats:
+        return self.encoder.embed(pages.values("text"))
 
-    def check_vectors(self, pages: Sequence[Page], vectors: Floats, source: str) -> None:
+    def check_vectors(self, pages: PageTable, vectors: Floats, source: str) -> None:
         rows = np.unique(np.linspace(0, len(pages) - 1, _SAMPLE_PAGES).astype(int))
-        ours = self.embed([pages[row] for row in rows])
+        sample = pages.take(rows.tolist())
+        ours = self.embed(sample)
         if ours.shape[1] != vectors.shape[1]:
             problem = f"they have {vectors.shape[1]} dimensions, not {ours.shape[1]}"
         elif (cosines := np.vecdot(ours, vectors[rows])).min() < _SAME_VECTOR_COSINE:
-            page = pages[rows[cosines.argmin()]].payload["source_id"]
+            page = sample.values("source_id")[cosines.argmin()]
             problem = f"page {page} has cosine {cosines.min():.3f} to a fresh one"
         else:
             return

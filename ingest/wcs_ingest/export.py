@@ -5,8 +5,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wcs_ingest.catalog import PAYLOAD
 from wcs_ingest.folder import hold_index
+from wcs_ingest.page_table import PAYLOAD
 from wcs_ingest.sources.tables import EXPORT_KEY
 from wcs_ingest.writer import existing_catalog
 from wcs_retrieval.errors import WcsError
@@ -35,7 +35,7 @@ def export(folder: Path, target: Path) -> int:
             progress_bar("Exporting", len(ids), "pages") as bar,
         ):
             for pages, vectors in catalog.read(ids):
-                columns = pa.Table.from_pylist([page.payload for page in pages], PAYLOAD).columns
+                columns = pages.columns.select(PAYLOAD.names).columns
                 columns.append(pa.FixedSizeListArray.from_arrays(vectors.ravel(), dimension))
                 parquet.write_table(pa.table(columns, schema=schema))
                 bar.update(len(pages))

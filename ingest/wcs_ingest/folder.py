@@ -62,10 +62,15 @@ def create_index(destination: Destination, encoder: EncoderRecord) -> None:
         create_collection(server, record, destination).close()
     else:
         EdgeStore.create(staged / SHARD_FOLDER, record).close()
-    with open_catalog(staged) as connection:
-        Catalog(connection)
+    ensure_catalog(staged)
     write_manifest(staged, IndexManifest(encoder=encoder, server=server))
     commit(destination.folder, staged)
+
+
+def ensure_catalog(folder: Path) -> None:
+    if not (folder / CATALOG_FILE).exists():
+        with open_catalog(folder) as connection:
+            Catalog(connection)
 
 
 def write_manifest(folder: Path, manifest: IndexManifest) -> None:

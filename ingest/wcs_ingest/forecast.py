@@ -1,5 +1,6 @@
 """An ingest's progress bar, and its one forecast of how long the run will take."""
 
+from time import monotonic
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -13,7 +14,8 @@ class Forecast:
     def __init__(self, bar: "tqdm[NoReturn]", limit: int | None = None, parts: int = 1) -> None:
         self._bar, self._limit, self._parts = bar, limit, parts
         self._expected: int | None = None
-        self._pages, self._seconds = 0, 0.0
+        self._started: float | None = None
+        self._pages, self._told = 0, False
 
     def expect(self, pages: int | None) -> None:
         """The size of the whole source, as far as it is known by now."""
@@ -24,13 +26,17 @@ class Forecast:
         self._bar.total = self._bar.total and max(self._bar.total, position)
         self._bar.update(position - self._bar.n)
 
-    def written(self, pages: int, seconds: float) -> None:
+    def written(self, pages: int) -> None:
+        """The first call starts the clock, and its pages do not count towards the rate."""
         self._bar.update(pages * self._parts)
-        if self._seconds < _MEASURING_SECONDS:
-            self._pages, self._seconds = self._pages + pages, self._seconds + seconds
-            if self._seconds >= _MEASURING_SECONDS:
+        if self._started is None:
+            self._started = monotonic()
+        elif not self._told:
+            self._pages += pages
+            if self._pages and (seconds := monotonic() - self._started) >= _MEASURING_SECONDS:
+                self._told = True
                 self._bar.clear()
-                log.info(self._sentence(self._pages / self._seconds))
+                log.info(self._sentence(self._pages / seconds))
 
     def _sentence(self, rate: float) -> str:
         def time_to(end: int) -> str:

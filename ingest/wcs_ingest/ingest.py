@@ -8,11 +8,12 @@ from itertools import chain
 
 from wcs_ingest.background import in_background
 from wcs_ingest.encoders import Embedder
-from wcs_ingest.folder import create_index, hold_or_start_index
+from wcs_ingest.folder import create_index, ensure_catalog, hold_or_start_index
 from wcs_ingest.forecast import Forecast
 from wcs_ingest.loader import Loader
 from wcs_ingest.options import Destination, EncoderChoice, Selection
 from wcs_ingest.reading import Batch, Reading, Source, rows_with_vectors
+from wcs_ingest.salvage import salvaging
 from wcs_ingest.server import encoder_on, location_of, refuse_other_location
 from wcs_ingest.sources.corpora import CorpusNames
 from wcs_ingest.sources.find import find_sources
@@ -30,6 +31,8 @@ def ingest(selection: Selection, destination: Destination, choice: EncoderChoice
     with hold_or_start_index(folder) as manifest, ExitStack() as stack:
         if manifest:
             refuse_other_location(destination, manifest.server)
+            if not manifest.server:
+                ensure_catalog(folder)
         writer = stack.enter_context(open_writer(folder)) if manifest else None
         corpora = CorpusNames(writer.catalog.notes("corpus_files") if writer else [])
         sources = find_sources(selection, corpora)
@@ -46,7 +49,7 @@ def ingest(selection: Selection, destination: Destination, choice: EncoderChoice
             writer = stack.enter_context(open_writer(folder))
         writer.catalog.replace_notes("corpus_files", corpora.claims)
         log.info("Stop at any time: the index stays usable, and the same command carries on.")
-        counts = _load(batches, writer, embedder, reading)
+        counts = _load(salvaging(batches, writer), writer, embedder, reading)
         if not counts["read"]:
             raise _no_pages(sources)
         counts["total"] = writer.catalog.count_pages()
@@ -84,8 +87,7 @@ def _checked(batches: Iterator[Batch], embedder: Embedder, selection: Selection)
         embedder.language = selection.language or batch.language
         if batch.pages and batch.source != trusted:
             if batch.vectors is not None and (given := rows_with_vectors(batch.vectors)):
-                pages = [batch.pages[row] for row in given]
-                embedder.check_vectors(pages, batch.vectors[given], batch.source)
+                embedder.check_vectors(batch.pages.take(given), batch.vectors[given], batch.source)
                 trusted = batch.source
             elif selection.embeddings and trusted is None:
                 raise WcsError(
@@ -135,10 +137,7 @@ def _load(
                 writer.catalog.replace_notes("bookmarks", bookmarks.items())
             forecast.reach(batch.taken)
             loader.counts["read"], loader.counts["malformed"] = batch.taken, batch.malformed
-            loader.counts["uncategorised"] += sum(
-                not (page.payload["categories"] or page.payload["maintenance_categories"])
-                for page in batch.pages
-            )
+            loader.counts["uncategorised"] += batch.uncategorised
     loader.finish()
     return loader.counts
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from wcs_ingest.encoders import Embedder
-from wcs_ingest.pages import Page
+from wcs_ingest.page_table import PageTable
 from wcs_ingest.reading import rows_with_vectors
 from wcs_ingest.writer import Writer
 from wcs_retrieval.arrays import Floats
@@ -27,18 +27,18 @@ class Loader:
 
     def add(
         self,
-        pages: Sequence[Page],
+        pages: PageTable,
         ready: Floats | None,
-        on_written: Callable[[int, float], None],
+        on_written: Callable[[int], None],
         before_replacing: Callable[[], None] = lambda: None,
     ) -> None:
-        """`ready` has unit rows, or zeros. `on_written` hears of pages and their seconds."""
-        if self._hidden:
-            pages = [page.hiding(self._hidden) for page in pages]
-        last = {page.id: row for row, page in enumerate(pages)}
+        """`ready` has unit rows, or zeros. `on_written` hears of a number of pages."""
+        pages = self._hiding(pages)
+        ids, digests = pages.values("id"), pages.values("digest")
+        last = {id_: row for row, id_ in enumerate(ids)}
         stored = self._writer.catalog.digests(list(last))
-        rows = [row for id_, row in last.items() if stored.get(id_) != pages[row].digest]
-        changed = sum(pages[row].id in stored for row in rows)
+        rows = [row for id_, row in last.items() if stored.get(id_) != digests[row]]
+        changed = sum(ids[row] in stored for row in rows)
         self.counts.update(
             added=len(rows) - changed,
             replaced=changed,
@@ -49,12 +49,11 @@ class Loader:
             before_replacing()
         has_vector = set(rows_with_vectors(ready))
         if ready is not None and (given := [row for row in rows if row in has_vector]):
-            started = time.monotonic()
-            self._writer.write([pages[row] for row in given], ready[given])
-            on_written(len(given), time.monotonic() - started)
-        lacking = [pages[row] for row in rows if row not in has_vector]
-        reused = self._reuse_vectors([page for page in lacking if page.id in stored])
-        self._embed([page for page in lacking if page.id not in reused], on_written)
+            self._writer.write(pages.take(given), ready[given])
+            on_written(len(given))
+        lacking = [row for row in rows if row not in has_vector]
+        reused = self._reuse_vectors(pages.take([row for row in lacking if ids[row] in stored]))
+        self._embed(pages, [row for row in lacking if ids[row] not in reused], on_written)
 
     def hide(self, categories: Sequence[str]) -> None:
         if not self._hidden.issuperset(categories):
@@ -66,31 +65,36 @@ class Loader:
         catalog = self._writer.catalog
         if self._hidden:
             for pages, vectors in catalog.read(catalog.ids_to_hide()):
-                self._writer.write([page.hiding(self._hidden) for page in pages], vectors)
+                self._writer.write(self._hiding(pages), vectors)
+        self._writer.finish()
         self._writer.store.optimize()
 
-    def _reuse_vectors(self, changed: Sequence[Page]) -> set[int]:
+    def _hiding(self, pages: PageTable) -> PageTable:
+        return PageTable.of(page.hiding(self._hidden) for page in pages) if self._hidden else pages
+
+    def _reuse_vectors(self, changed: PageTable) -> set[int]:
         """Write the pages whose text is as it was, and return their ids."""
         new, reused = {page.id: page for page in changed}, set[int]()
         for old, vectors in self._writer.catalog.read(np.array(list(new))):
-            rows = [
-                row
+            same = {
+                row: new[page.id]
                 for row, page in enumerate(old)
                 if page.payload["text"] == new[page.id].payload["text"]
-            ]
-            if rows:
-                self._writer.write([new[old[row].id] for row in rows], vectors[rows])
-                reused.update(old[row].id for row in rows)
+            }
+            if same:
+                self._writer.write(PageTable.of(same.values()), vectors[list(same)])
+                reused.update(page.id for page in same.values())
         return reused
 
-    def _embed(self, pages: Sequence[Page], on_written: Callable[[int, float], None]) -> None:
-        while pages:
-            step, pages = pages[: self._step], pages[self._step :]
+    def _embed(self, pages: PageTable, rows: list[int], on_written: Callable[[int], None]) -> None:
+        while rows:
+            step, rows = pages.take(rows[: self._step]), rows[self._step :]
             _ = self._embedder.encoder  # Loading it must not count towards the rate.
+            on_written(0)
             started = time.monotonic()
             self._writer.write(step, self._embedder.embed(step))
             seconds = time.monotonic() - started
             self.counts["embedded"] += len(step)
-            on_written(len(step), seconds)
+            on_written(len(step))
             fitting = int(len(step) * _STEP_SECONDS / seconds)
             self._step = max(_FIRST_STEP_PAGES, min(fitting, 2 * self._step, ROW_GROUP_PAGES))

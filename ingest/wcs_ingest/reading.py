@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from wcs_ingest.page_table import PageTable
 from wcs_ingest.pages import Page, Record, make_page
 from wcs_retrieval.arrays import Floats
 from wcs_retrieval.errors import WcsError
@@ -31,7 +32,7 @@ class Source(Protocol):
 @dataclass
 class Batch:
     source: str
-    pages: list[Page] = field(default_factory=list)
+    pages: PageTable = field(default_factory=lambda: PageTable.of([]))
     # A float16 row for each page, all zeros where the source has no vector for it.
     vectors: Floats | None = None
     hidden_categories: list[str] = field(default_factory=list)
@@ -41,6 +42,7 @@ class Batch:
     taken: int = 0
     expected: int | None = None
     malformed: int = 0
+    uncategorised: int = 0
 
 
 def rows_with_vectors(vectors: Floats | None) -> list[int]:
@@ -89,14 +91,20 @@ class Reading:
 
     def _read(self, source: Source, sources_left: int) -> Iterator[Batch]:
         taken_before, self.expected = self.taken, None
-        self.batch, vectors = Batch(source.name), dict[int, Floats]()
+        self.batch, pages, vectors = Batch(source.name), list[Page](), dict[int, Floats]()
 
         def finish() -> Batch:
             batch, self.batch = self.batch, Batch(source.name)
             if vectors:
                 blank = np.zeros_like(next(iter(vectors.values())))
-                batch.vectors = np.array([vectors.get(n, blank) for n in range(len(batch.pages))])
+                batch.vectors = np.array([vectors.get(n, blank) for n in range(len(pages))])
                 vectors.clear()
+            batch.pages = PageTable.of(pages)
+            batch.uncategorised = sum(
+                not (page.payload["categories"] or page.payload["maintenance_categories"])
+                for page in pages
+            )
+            pages.clear()
             batch.taken, batch.malformed, batch.language = self.taken, self.malformed, self.language
             batch.expected = self.expected and taken_before + self.expected * sources_left
             return batch
@@ -106,11 +114,11 @@ class Reading:
                 self.taken += 1
                 if self.owns(record.corpus, record.source_id):
                     if record.vector is not None:
-                        vectors[len(self.batch.pages)] = record.vector
-                    self.batch.pages.append(make_page(record, self.max_words))
+                        vectors[len(pages)] = record.vector
+                    pages.append(make_page(record, self.max_words))
                 if self.full:
                     break
-                if len(self.batch.pages) == source.batch_pages:
+                if len(pages) == source.batch_pages:
                     yield finish()
         except (WcsError, OSError):
             yield finish()  # What came before the damage is kept.

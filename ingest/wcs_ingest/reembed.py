@@ -10,6 +10,7 @@ from wcs_ingest.folder import commit, create_index, hold_index, hold_or_start_in
 from wcs_ingest.forecast import Forecast
 from wcs_ingest.loader import Loader
 from wcs_ingest.options import Destination, EncoderChoice
+from wcs_ingest.salvage import refuse_to_drop_vectors
 from wcs_ingest.server import location_of, refuse_other_location
 from wcs_ingest.writer import Writer, existing_catalog, open_writer
 from wcs_retrieval.errors import WcsError
@@ -32,6 +33,8 @@ def reembed(destination: Destination, choice: EncoderChoice) -> int:
         if same_encoder(record, old):  # It may have moved to another folder.
             write_manifest(folder, IndexManifest(encoder=record, server=manifest.server))
             return 0
+        with existing_catalog(folder) as catalog:
+            refuse_to_drop_vectors(folder, catalog)
         with hold_or_start_index(work) as begun:
             resumes = begun and begun.server == server and same_encoder(begun.encoder, record)
         if not resumes:

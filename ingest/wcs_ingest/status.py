@@ -1,5 +1,6 @@
 """What an index holds, and the proof that its two sides agree."""
 
+import operator
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from wcs_ingest.folder import hold_index
 from wcs_ingest.pages import Page
-from wcs_ingest.writer import Writer, open_writer
+from wcs_ingest.writer import Writer, catalog_remedy, open_writer
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log, progress_bar
@@ -20,8 +21,8 @@ def status(folder: Path, verify: bool = False) -> dict[str, Any]:
         categories, marked = writer.catalog.count_categories()
         if verify:
             _verify(writer, vectors)
-        if manifest.server and vectors > pages:
-            log.info(f"{vectors - pages:,} pages are only on the server; see wcs-ingest pull.")
+        if vectors > pages:
+            log.info(f"The catalog lacks {vectors - pages:,} pages: {catalog_remedy(manifest)}.")
         return {
             "pages": pages,
             "vectors": vectors,
@@ -44,8 +45,8 @@ def _verify(writer: Writer, vectors_stored: int) -> None:
     def fail(problem: str) -> WcsError:
         return WcsError(
             f"The catalog and the collection disagree: {problem}. To trust the catalog, run "
-            f"`{refill}`; to trust the collection, move {CATALOG_FILE} away and run "
-            "`wcs-ingest pull`."
+            f"`{refill}`; to trust the collection, move {CATALOG_FILE} away and "
+            f"{catalog_remedy(writer.manifest)}."
         )
 
     if not same_encoder(store.record().encoder, writer.manifest.encoder):
@@ -58,9 +59,10 @@ def _verify(writer: Writer, vectors_stored: int) -> None:
         raise fail(f"{missing:,} pages have no vector")
     with progress_bar("Verifying", len(ids), "pages") as bar:
         for pages, vectors in writer.catalog.read(ids):
-            batch = [page.id for page in pages]
-            same = (store.vectors(batch) == vectors).all(axis=1)
-            for page, payload, same_vector in zip(pages, store.payloads(batch), same, strict=True):
-                if not same_vector or payload != page.payload or Page.of(payload) != page:
+            batch = pages.values("id")
+            same_vectors = (store.vectors(batch) == vectors).all(axis=1)
+            same_payloads = map(operator.eq, store.payloads(batch), pages.rows(store.fields))
+            for page, *same in zip(pages, same_vectors, same_payloads, strict=True):
+                if not all(same) or Page.of(page.payload) != page:
                     raise fail(f"page {page.id} ({page.payload['title']!r}) differs")
             bar.update(len(pages))

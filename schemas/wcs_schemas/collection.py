@@ -28,6 +28,12 @@ class PagePayload(TypedDict):
     maintenance_categories: list[str]
 
 
+# A server has whole pages, so that any machine can make a catalog from it.
+SERVER_FIELDS = tuple(PagePayload.__annotations__)
+# The catalog lies beside the shard, and Qdrant Edge takes microseconds over each value.
+SHARD_FIELDS = ("title", "url", "categories", "digest")
+
+
 def page_id(corpus: str, source_id: str) -> int:
     """A page's id in both stores, from 1 to 2**63 - 1.
 

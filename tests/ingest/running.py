@@ -13,6 +13,7 @@ from wcs_ingest.options import Selection
 from wcs_ingest.reading import Reading
 from wcs_ingest.sources.corpora import CorpusNames
 from wcs_ingest.sources.find import find_sources
+from wcs_ingest.writer import existing_catalog
 from wcs_retrieval.index import open_index
 
 COMMAND = [sys.executable, "-c", "from wcs_ingest.cli import main; main()"]
@@ -39,10 +40,13 @@ class Workspace:
         return Workspace(self.index.with_name(name), self.encoder)
 
     def contents(self):
-        """Payloads and vectors, as training would see them."""
-        with open_index(self.index).connect() as store:
+        """The pages that training would see, and their vectors."""
+        with open_index(self.index).connect() as store, existing_catalog(self.index) as catalog:
             ids = store.ids(store.count())
-            return store.payloads(ids), store.vectors(ids)
+            pages = {page.id: page for table, _ in catalog.read(ids) for page in table}
+            for id_, shown in zip(ids, store.payloads(ids), strict=True):
+                assert shown.items() <= (pages[id_].payload | {"digest": pages[id_].digest}).items()
+            return [pages[id_].payload for id_ in ids], store.vectors(ids)
 
     def pages(self):
         return {page["title"]: page for page in self.contents()[0]}

@@ -145,12 +145,13 @@ def test_a_second_command_says_who_holds_the_index(filled, monkeypatch):
         assert "still holds" in filled.run("status", fails=True).output
 
 
-def test_the_forecast_names_this_run_and_the_whole(notes):
+def test_the_forecast_names_this_run_and_the_whole(notes, monkeypatch):
+    monkeypatch.setattr("wcs_ingest.forecast.monotonic", iter([100, 101, 108]).__next__)
     with tqdm(file=sys.stderr, delay=60) as bar:
         forecast = Forecast(bar, limit=100_000)
         forecast.expect(6_500_000)
-        forecast.written(32, 4)
-        forecast.written(32, 4)
+        for pages in (500, 32, 32, 32):
+            forecast.written(pages)
     sentence = "At 8 pages a second, this run will take about 3 hours; all 6,500,000 or so"
     assert notes.record_tuples == [("wcs", logging.INFO, f"{sentence} would take 9 days.")]
 

@@ -1,6 +1,7 @@
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from wcs_ingest.encoders import Embedder
+from wcs_ingest.writer import open_writer
 from wcs_retrieval.catalog import open_catalog
 from wcs_retrieval.store.edge import EdgeStore
 
@@ -48,7 +50,7 @@ def test_a_full_disk_stops_the_run_before_qdrant_meets_it(space, corpus_file, mo
     with monkeypatch.context() as patch:
         patch.setattr("wcs_retrieval.store.edge._SPARE_BYTES", 10**18)
         assert "is full" in space.ingest(corpus_file, fails=True)
-    assert space.verify()["vectors"] == 32
+    assert space.verify()["vectors"] == 96
 
 
 def test_pages_that_only_the_catalog_has_are_not_embedded_again(
@@ -57,7 +59,7 @@ def test_pages_that_only_the_catalog_has_are_not_embedded_again(
     interrupt(monkeypatch, EdgeStore, "upsert", call=2)
     space.ingest(corpus_file, fails=True)
     assert len(space.pages()) == 32
-    assert "4 pages added; 96 already stored; 4 embedded." in space.ingest(corpus_file)
+    assert "0 pages added; 100 already stored. " in space.ingest(corpus_file)
     space.assert_equals(reference)
 
 
@@ -76,24 +78,72 @@ def test_a_write_that_fails_gives_a_message_and_loses_nothing(filled, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("damage", "message", "repair"),
+    ("damage", "message"),
     [
-        ("DELETE FROM pages WHERE source_id = '1'", "1 vectors have no page", "pull"),
-        ("UPDATE pages SET categories = [] WHERE source_id = '1'", "differs", "pull"),
-        ("UPDATE pages SET vector = (SELECT min(vector) FROM pages)", "differs", "pull"),
-        ("INSERT INTO pages FROM pages LIMIT 1", "twice", "pull"),
-        ("INSERT INTO pages SELECT * REPLACE (id - 1 AS id) FROM pages", "no vector", None),
+        ("DELETE FROM pages WHERE source_id = '1'", "1 vectors have no page"),
+        ("UPDATE pages SET categories = [] WHERE source_id = '1'", "differs"),
+        ("UPDATE pages SET text = 'Other' WHERE source_id = '1'", "differs"),
+        ("UPDATE pages SET vector = (SELECT min(vector) FROM pages)", "differs"),
+        ("INSERT INTO pages FROM pages LIMIT 1", "twice"),
+        ("INSERT INTO pages SELECT * REPLACE (id - 1 AS id) FROM pages", "no vector"),
     ],
 )
-def test_verify_finds_a_disagreement(filled, damage, message, repair):
+def test_verify_finds_a_disagreement(filled, damage, message):
     with open_catalog(filled.index) as catalog:
         catalog.execute(damage)
     assert message in filled.run("status", "--verify", fails=True).output
-    if repair:
-        (filled.index / "catalog.duckdb").unlink()
-        assert "wcs-ingest pull" in filled.run("status", fails=True).output
-        filled.run(repair)
-        assert filled.verify()["pages"] == 100
+
+
+def test_a_lost_catalog_is_made_again_without_embedding(filled, reference, corpus_file):
+    (filled.index / "catalog.duckdb").unlink()
+    for command in ("status", "pull", "export"):
+        assert "repeat its ingest" in filled.run(command, fails=True).output
+    assert "10 pages added. " in filled.ingest(corpus_file, "--limit", 10)
+    assert "90 pages added; 10 already stored. " in filled.ingest(corpus_file)
+    assert filled.verify() == reference.verify()
+    filled.assert_equals(reference, tolerance=0)
+
+
+def test_a_catalog_that_is_half_made_again_does_not_replace_the_shard(
+    filled, corpus_file, other_encoder
+):
+    (filled.index / "catalog.duckdb").unlink()
+    filled.ingest(corpus_file, "--limit", 10)
+    assert "lacks 90 pages" in filled.run("status").stderr
+    assert "lacks 90" in filled.run("reembed", "--encoder", other_encoder, fails=True).output
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        assert "lacks 90" in filled.run("push", "--qdrant-url", url, fails=True).output
+    filled.run("rebuild")
+    assert filled.verify()["vectors"] == 10
+
+
+def test_pages_changed_since_the_catalog_was_lost_are_embedded(space, tmp_path):
+    rows, fresh = make_rows(20), space.beside("fresh")
+    space.ingest(write_jsonl(tmp_path / "old.jsonl", rows[:15]), "--corpus", "mine")
+    (space.index / "catalog.duckdb").unlink()
+    rows[3]["text"] = "Something else"
+    new = write_jsonl(tmp_path / "new.jsonl", rows)
+    assert "20 pages added; 6 embedded." in space.ingest(new, "--corpus", "mine")
+    fresh.ingest(new, "--corpus", "mine")
+    space.assert_equals(fresh)
+
+
+def test_a_failure_of_the_last_write_is_reported(space, corpus_file, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("wcs_retrieval.store.edge._SPARE_BYTES", 10**18)
+        assert "is full" in space.ingest(corpus_file, "--limit", 5, fails=True)
+    assert space.verify()["vectors"] == 5
+
+
+def test_a_page_stays_pending_while_its_newer_version_is_stored(filled, monkeypatch):
+    with open_writer(filled.index) as writer, monkeypatch.context() as patch:
+        pages, vectors = next(writer.catalog.read(writer.catalog.ids()[:2]))
+        interrupt(patch, EdgeStore, "upsert", call=2)
+        writer.write(pages, vectors)
+        writer.write(pages.take([0]), vectors[1:])
+        assert writer.catalog.pending_ids().tolist() == pages.values("id")[:1]
+    assert filled.verify()["pages"] == 100
 
 
 def test_an_index_outlives_a_shard_that_cannot_be_read(filled, reference, tmp_path, monkeypatch):

@@ -1,16 +1,17 @@
 """The vector store: one small interface, on Qdrant Edge or on a Qdrant server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from wcs_retrieval.arrays import Floats, Ints
-from wcs_schemas.collection import PagePayload
 from wcs_schemas.manifests import CollectionRecord
 
 # Quantised vectors find this many times the pages wanted, and the full ones then rank them.
 OVERSAMPLING = 2
+
+Payload = Mapping[str, Any]
 
 
 class Ranking(NamedTuple):
@@ -31,9 +32,12 @@ class Ranking(NamedTuple):
 class VectorStore(Protocol):
     """Ids are page ids; the record's point is never counted or returned."""
 
+    # What its payloads hold of a page.
+    fields: tuple[str, ...]
+
     def record(self) -> CollectionRecord: ...
 
-    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
+    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload]) -> None:
         """Durable once it returns."""
         ...
 
@@ -57,7 +61,7 @@ class VectorStore(Protocol):
         """float32 rows in the order of `ids`, which must all be stored."""
         ...
 
-    def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
+    def payloads(self, ids: Sequence[int]) -> list[Payload]:
         """In the order of `ids`, which must all be stored."""
         ...
 

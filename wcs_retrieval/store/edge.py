@@ -18,11 +18,11 @@ from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.manifests import parse_record
 from wcs_retrieval.probes import spread
-from wcs_retrieval.store import OVERSAMPLING, Ranking
-from wcs_schemas.collection import RECORD_ID, VECTOR_NAME, PagePayload
+from wcs_retrieval.store import OVERSAMPLING, Payload, Ranking
+from wcs_schemas.collection import RECORD_ID, SHARD_FIELDS, VECTOR_NAME
 from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
-# Few enough points at a time to stay in the processor's cache, as Python's lists of floats.
+# Few enough points at a time to stay in the processor's cache.
 _POINTS_PER_CALL = 32
 _QUANTISED_FILES = "segments/*/*/quantized_data/*"
 _VECTOR_FILES = "segments/*/vector_storage*/vectors/*"
@@ -35,6 +35,8 @@ _ADVICE = "Unless the disk is full or another program has it open, run: wcs-inge
 
 
 class EdgeStore:
+    fields: tuple[str, ...] = SHARD_FIELDS
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._read_ahead: set[str] = set()
@@ -70,13 +72,15 @@ class EdgeStore:
         payload = points[0].payload if points else None
         return parse_record(CollectionRecord, json.dumps(payload), self._folder)
 
-    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
+    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload]) -> None:
+        rows = vectors.astype(np.float32, copy=False)
+        # Edge reads any sequence, and a view of a row is quicker to make than a list.
         points = (
-            edge.Point(id_, {VECTOR_NAME: vector.tolist()}, cast(dict[str, Any], payload))
-            for id_, vector, payload in zip(ids, vectors, payloads, strict=True)
+            edge.Point(id_, {VECTOR_NAME: cast(Any, vector.data)}, dict(payload))
+            for id_, vector, payload in zip(ids, rows, payloads, strict=True)
         )
         # On a full disk, a write to a mapped file kills the process without a word.
-        if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 4 * vectors.nbytes:
+        if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 2 * rows.nbytes:
             raise WcsError(f"The disk of {self._folder} is full. Free some space, and run again.")
         with self._reporting("write to"):
             for some in chunks(points, _POINTS_PER_CALL):
@@ -123,7 +127,7 @@ class EdgeStore:
             row.pack_into(place.data, 0, *point.vector[VECTOR_NAME])
         return matrix
 
-    def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
+    def payloads(self, ids: Sequence[int]) -> list[Payload]:
         return [point.payload for point in self._retrieve(ids, vectors=False)]
 
     def close(self) -> None:

@@ -13,11 +13,11 @@ from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log
-from wcs_retrieval.store import OVERSAMPLING, Ranking
+from wcs_retrieval.store import OVERSAMPLING, Payload, Ranking
 from wcs_retrieval.store.collection import Collection
 from wcs_retrieval.store.connection import REQUEST_SECONDS, Unfinished
 from wcs_retrieval.store.upload import upsert_bodies
-from wcs_schemas.collection import VECTOR_NAME, PagePayload
+from wcs_schemas.collection import SERVER_FIELDS, VECTOR_NAME
 from wcs_schemas.manifests import CollectionRecord, ServerLocation
 
 Item = TypeVar("Item")
@@ -30,6 +30,8 @@ _BULK_PAGES = 20_000
 
 
 class ServerStore:
+    fields = SERVER_FIELDS
+
     def __init__(self, location: ServerLocation) -> None:
         """Open a collection of ours."""
         self._collection = Collection(location)
@@ -77,7 +79,7 @@ class ServerStore:
     def record(self) -> CollectionRecord:
         return self._record
 
-    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload]) -> None:
+    def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload]) -> None:
         def send(client: QdrantClient, body: bytes) -> None:
             # With `wait`, each live replica syncs its write-ahead log before it answers.
             result = client.http.points_api.upsert_points(
@@ -165,7 +167,7 @@ class ServerStore:
         rows = self._retrieve(ids, True, lambda point: np.float32(point.vector[VECTOR_NAME]))
         return np.array(rows, np.float32).reshape(len(ids), self._record.encoder.dimension)
 
-    def payloads(self, ids: Sequence[int]) -> list[PagePayload]:
+    def payloads(self, ids: Sequence[int]) -> list[Payload]:
         return self._retrieve(ids, False, lambda point: point.payload)
 
     def close(self) -> None:

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from wcs_retrieval.arrays import Floats
-from wcs_schemas.collection import VECTOR_NAME, PagePayload
+from wcs_retrieval.store import Payload
+from wcs_schemas.collection import VECTOR_NAME
 
 # Well under the server's 32 MB, so that a few thousand pages make several parallel requests.
 REQUEST_BYTES = 2_000_000
 
 
 def upsert_bodies(
-    ids: Sequence[int], vectors: Floats, payloads: Sequence[PagePayload], max_points: int
+    ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload], max_points: int
 ) -> Iterator[bytes]:
     # Requests race, so only a repeated id's last version is sent.
     pages = dict(zip(ids, zip(vectors.astype(np.float16), payloads, strict=True), strict=True))

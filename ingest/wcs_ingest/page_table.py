@@ -1,0 +1,45 @@
+"""Many pages as Arrow columns, which reach another process and DuckDB without conversion."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from wcs_ingest.pages import Page
+
+PAYLOAD = pa.schema(
+    [(name, pa.string()) for name in ("corpus", "source_id", "title", "url", "text")]
+    + [(name, pa.list_(pa.string())) for name in ("categories", "maintenance_categories")]
+)
+
+
+@dataclass(frozen=True)
+class PageTable:
+    # The payload's, then id and digest.
+    columns: Any
+
+    @classmethod
+    def of(cls, pages: Iterable[Page]) -> "PageTable":
+        pages = list(pages)
+        return cls(
+            pa.Table.from_pylist([page.payload for page in pages], PAYLOAD)
+            .append_column("id", pa.array([page.id for page in pages], pa.int64()))
+            .append_column("digest", pa.array([page.digest for page in pages], pa.int64()))
+        )
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __iter__(self) -> Iterator[Page]:
+        return map(Page, self.values("id"), self.values("digest"), self.rows(PAYLOAD.names))
+
+    def take(self, rows: Sequence[int]) -> "PageTable":
+        return PageTable(self.columns.take(pa.array(rows, pa.int64())))
+
+    def values(self, column: str) -> list[Any]:
+        return list(self.columns[column].to_pylist())
+
+    def rows(self, fields: Sequence[str]) -> list[Any]:
+        """A dictionary for each page."""
+        return list(self.columns.select(fields).to_pylist())

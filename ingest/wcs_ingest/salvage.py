@@ -1,0 +1,46 @@
+"""Keeping the embedded shard's vectors while a lost catalog is made again."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+
+from wcs_ingest.catalog import Catalog
+from wcs_ingest.reading import Batch
+from wcs_ingest.writer import Writer
+from wcs_retrieval.arrays import Ints
+from wcs_retrieval.errors import WcsError
+from wcs_retrieval.index import open_index
+
+
+def salvaging(batches: Iterator[Batch], writer: Writer) -> Iterator[Batch]:
+    """Give each page that is unchanged since the shard took it its vector from there."""
+    if writer.manifest.server or (count := writer.store.count()) <= writer.catalog.count_pages():
+        return batches
+    held = np.array(writer.store.ids(count))
+    return (_with_vectors(batch, held, writer) for batch in batches)
+
+
+def refuse_to_drop_vectors(folder: Path, catalog: Catalog) -> None:
+    """Call before the shard is replaced. One that cannot be read has nothing to lose."""
+    index, extra = open_index(folder), 0
+    if not index.manifest.server:
+        with suppress(WcsError), closing(index.open_store()) as store:
+            extra = store.count() - catalog.count_pages()
+    if extra > 0:
+        raise WcsError(
+            f"The catalog of {folder} lacks {extra:,} of its pages. Finish their ingest first, "
+            "or drop them with: wcs-ingest rebuild"
+        )
+
+
+def _with_vectors(batch: Batch, held: Ints, writer: Writer) -> Batch:
+    ids, digests = np.array(batch.pages.values("id"), np.int64), batch.pages.values("digest")
+    known = np.flatnonzero(held.take(held.searchsorted(ids), mode="clip") == ids)
+    payloads = zip(known, writer.store.payloads(ids[known].tolist()), strict=True)
+    if rows := [row for row, payload in payloads if payload["digest"] == digests[row]]:
+        if batch.vectors is None:
+            batch.vectors = np.zeros((len(ids), writer.manifest.encoder.dimension), np.float16)
+        batch.vectors[rows] = writer.store.vectors(ids[rows].tolist())
+    return batch
