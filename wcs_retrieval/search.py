@@ -7,7 +7,7 @@ import numpy as np
 from wcs_retrieval.arrays import Floats, Ints
 from wcs_retrieval.chunking import chunks
 from wcs_retrieval.labels import best_per_label
-from wcs_retrieval.store import VectorStore
+from wcs_retrieval.store import Ranking, VectorStore
 
 _FIRST_THRESHOLD_DEPTH = 1024
 _DEEPEN = 4
@@ -50,35 +50,36 @@ def nearest_pages(
     depth = 2 * top if top else _FIRST_THRESHOLD_DEPTH
     seen = _rescore(store, np.empty(0, np.int64), queries, owners)
     unsettled = np.arange(len(queries))
-    to_beat = np.full(owners.max() + 1, -np.inf)
     while True:
         rankings = store.search(queries[unsettled], depth, threshold, exact)
         # Fetching a vector is dear, so each list is read only as far as it can still matter.
         step = -(-top // _STEPS_PER_TOP) if top else depth
         for start in range(0, depth, step):
-            candidates = np.concatenate(
-                [
-                    ids[start : start + step][scores[start : start + step] >= to_beat[owners[term]]]
-                    for term, (ids, scores) in zip(unsettled, rankings, strict=True)
-                ]
-            )
-            if not len(candidates):
+            to_beat = _scores_to_beat(seen, top, owners)[unsettled]
+            if not len(candidates := _contenders(rankings, slice(start, start + step), to_beat)):
                 break
             fresh = np.setdiff1d(candidates, seen.ids)
             seen = _merge(seen, _rescore(store, fresh, queries, owners))
-            if top:
-                last = seen.take(np.flatnonzero(seen.ranks() == top - 1))
-                to_beat[last.labels] = last.scores - _ROUNDING
-        unsettled = unsettled[
-            [
-                len(ranking.ids) == depth and ranking.scores[-1] > to_beat[owners[term]]
-                for term, ranking in zip(unsettled, rankings, strict=True)
-            ]
-        ]
+        last_scores = [scores[-1] if len(scores) == depth else -np.inf for _, scores in rankings]
+        unsettled = unsettled[last_scores > _scores_to_beat(seen, top, owners)[unsettled]]
         gave_up = top and threshold is None and not exact and depth >= top * _MAX_DEPTH_PER_PAGE
         if gave_up or not len(unsettled):
             return seen.take(np.flatnonzero(seen.ranks() < top)) if top else seen
         depth *= _DEEPEN
+
+
+def _scores_to_beat(seen: Hits, top: int | None, owners: Ints) -> Floats:
+    """For each term, the least that a page needs to get into its label's `top`."""
+    to_beat = np.full(owners.max() + 1, -np.inf, np.float32)
+    if top:
+        last = seen.take(np.flatnonzero(seen.ranks() == top - 1))
+        to_beat[last.labels] = last.scores - _ROUNDING
+    return to_beat[owners]
+
+
+def _contenders(rankings: list[Ranking], places: slice, to_beat: Floats) -> Ints:
+    lists = zip(rankings, to_beat, strict=True)
+    return np.concatenate([ids[places][scores[places] >= least] for (ids, scores), least in lists])
 
 
 def _rescore(store: VectorStore, ids: Ints, queries: Floats, owners: Ints) -> Hits:

@@ -8,10 +8,16 @@ import numpy as np
 from wcs_retrieval.arrays import Floats, Ints
 from wcs_schemas.manifests import CollectionRecord
 
-# Quantised vectors find this many times the pages wanted, and the full ones then rank them.
-OVERSAMPLING = 2
+_OVERSAMPLING = 2
+# In a large index, many pages lie within the quantisation's error of the best few.
+_MIN_CANDIDATES = 128
 
 Payload = Mapping[str, Any]
+
+
+def oversampling_for(limit: int) -> float:
+    """Quantised vectors find this many times the pages wanted, and the full ones rank them."""
+    return max(_OVERSAMPLING, _MIN_CANDIDATES / limit)
 
 
 class Ranking(NamedTuple):

@@ -18,7 +18,7 @@ from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.manifests import parse_record
 from wcs_retrieval.probes import spread
-from wcs_retrieval.store import OVERSAMPLING, Payload, Ranking
+from wcs_retrieval.store import Payload, Ranking, oversampling_for
 from wcs_schemas.collection import RECORD_ID, SHARD_FIELDS, VECTOR_NAME
 from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
@@ -28,8 +28,6 @@ _QUANTISED_FILES = "segments/*/*/quantized_data/*"
 _VECTOR_FILES = "segments/*/vector_storage*/vectors/*"
 # One vector from anywhere on the disk takes as long as this many in a row.
 _SCATTERED_READ_COST = 40
-# In a large index, many pages lie within the quantisation's error of the best few.
-_MIN_CANDIDATES = 128
 _SPARE_BYTES = 100_000_000
 _ADVICE = "Unless the disk is full or another program has it open, run: wcs-ingest rebuild"
 
@@ -98,10 +96,10 @@ class EdgeStore:
     ) -> list[Ranking]:
         if not exact:
             self._warm(_QUANTISED_FILES)
-        candidates = max(OVERSAMPLING * limit, _MIN_CANDIDATES)
-        self._expect(sys.maxsize if exact else len(queries) * candidates)
+        oversampling = oversampling_for(limit)
+        self._expect(sys.maxsize if exact else len(queries) * limit * oversampling)
         quantization = edge.QuantizationSearchParams(
-            ignore=exact, rescore=True, oversampling=candidates / limit
+            ignore=exact, rescore=True, oversampling=oversampling
         )
         requests = [
             edge.QueryRequest(
@@ -141,7 +139,7 @@ class EdgeStore:
     def _rough_count(self) -> int:
         return self._shard.info().points_count
 
-    def _expect(self, vectors: int) -> None:
+    def _expect(self, vectors: float) -> None:
         if vectors * _SCATTERED_READ_COST > self._rough_count:
             self._warm(_VECTOR_FILES)
 

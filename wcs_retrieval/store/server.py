@@ -13,7 +13,7 @@ from wcs_retrieval.chunking import chunks
 from wcs_retrieval.errors import WcsError
 from wcs_retrieval.probes import same_encoder
 from wcs_retrieval.progress import log
-from wcs_retrieval.store import OVERSAMPLING, Payload, Ranking
+from wcs_retrieval.store import Payload, Ranking, oversampling_for
 from wcs_retrieval.store.collection import Collection
 from wcs_retrieval.store.connection import REQUEST_SECONDS, Unfinished
 from wcs_retrieval.store.upload import upsert_bodies
@@ -108,7 +108,7 @@ class ServerStore:
         if limit > _HITS_PER_REQUEST:  # It may be more than a request can express.
             limit = min(limit, self.count() + 1)
         page = min(limit, self._limits.max_query_limit or limit)
-        oversampling = min(OVERSAMPLING, self._limits.search_max_oversampling or OVERSAMPLING)
+        oversampling = min(oversampling_for(page), self._limits.search_max_oversampling or np.inf)
         params = models.SearchParams(
             exact=exact,
             quantization=models.QuantizationSearchParams(

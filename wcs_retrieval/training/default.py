@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wcs_retrieval.arrays import Floats
+from wcs_retrieval.arrays import Floats, unit_length
 from wcs_retrieval.encoder import Encoder
 from wcs_retrieval.index import Index
 from wcs_retrieval.labels import Labels
@@ -19,9 +19,10 @@ from wcs_retrieval.training.draft import Draft, summarise
 from wcs_retrieval.training.kinds import Kinds, are_kinds, learn_kinds
 from wcs_retrieval.training.names import (
     MENTION_WEIGHT,
-    beyond_topics,
+    head_without_index,
     name_vectors,
     plain_head,
+    vectors_by_template,
 )
 from wcs_retrieval.training.topics import Topics
 
@@ -41,7 +42,8 @@ _LAYERS = 3
 def train_default(
     encoder: Encoder, labels: Labels, index: Index, templates: Sequence[str], quick: bool, seed: int
 ) -> Draft:
-    terms = name_vectors(encoder, labels, templates)
+    by_template = vectors_by_template(encoder, labels, templates)
+    terms = unit_length(by_template.mean(0))
     unit = spread(index.manifest.encoder)
     with index.connect() as store:
         page_count = store.count()
@@ -71,13 +73,14 @@ def train_default(
             layers=_LAYERS,
             seed=seed,
         )
-    # Fine-tuning moves the labels towards their pages, which is what widening stands in for.
-    terms = widened
-    if losses or not trust:
-        terms = name_vectors(encoder, labels, templates if trust else beyond_topics(templates))
-    head = topics.smooth(plain_head(labels, terms, unit, MENTION_WEIGHT * (1 - trust)), trust)
+    if trust:
+        # Fine-tuning moves the labels towards their pages, which is what widening stands in for.
+        terms = name_vectors(encoder, labels, templates) if losses else widened
+        head = topics.smooth(plain_head(labels, terms, unit, MENTION_WEIGHT * (1 - trust)), trust)
+    else:
+        head = head_without_index(encoder, labels, templates, by_template, unit)
     head = replace(kinds.blend(head) if kinds else head, categories=summary.category_vectors)
-    return Draft(encoder, head, summary.labels, page_count, losses, summary.warnings)
+    return Draft(encoder, head, summary.labels, page_count, losses, summary.warnings, trust)
 
 
 def _find_kinds(

@@ -31,6 +31,8 @@ class Draft:
     index_pages: int = 0
     losses: list[float] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # From 0 to 1: how far the default method leant on the index.
+    trust: float = 0
 
 
 @dataclass(frozen=True)

@@ -32,13 +32,7 @@ from wcs_retrieval.settings import (
 from wcs_retrieval.training.adapt import adapt
 from wcs_retrieval.training.default import train_default
 from wcs_retrieval.training.draft import Draft, bare_records
-from wcs_retrieval.training.names import (
-    MENTION_WEIGHT,
-    TEMPLATES,
-    beyond_topics,
-    name_vectors,
-    plain_head,
-)
+from wcs_retrieval.training.names import TEMPLATES, head_without_index, vectors_by_template
 from wcs_retrieval.training.published import train_published
 from wcs_retrieval.training.stages import stage_folder
 from wcs_retrieval.training.wording import reword
@@ -103,7 +97,7 @@ def train(
                 with progress_bar("Reading texts", len(sample), "texts") as bar:
                     vectors = base.embed(sample, windows=MAX_WINDOWS, advance=bar.update)
                 head = draft.head
-                if method != "published" and not template and not head.topics.size:
+                if method != "published" and not template and not draft.trust:
                     terms = reword(base, parsed, head.weights, sample, vectors)
                     head = replace(head, weights=terms)
                 draft = replace(draft, head=adapt(head, vectors, sample))
@@ -148,8 +142,8 @@ def _required(index: Index | None) -> Index:
 
 
 def _from_names(encoder: Encoder, labels: Labels, templates: tuple[str, ...]) -> Draft:
-    terms = name_vectors(encoder, labels, beyond_topics(templates))
-    head = plain_head(labels, terms, spread(encoder.record()), MENTION_WEIGHT)
+    by_template = vectors_by_template(encoder, labels, templates)
+    head = head_without_index(encoder, labels, templates, by_template, spread(encoder.record()))
     note = "Trained with no index. One made by `wcs-ingest wikipedia` helps with broad topics."
     return Draft(encoder, head, bare_records(labels), warnings=[note])
 

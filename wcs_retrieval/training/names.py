@@ -23,10 +23,22 @@ _APPLIES_ABOVE = 0.37
 
 def name_vectors(encoder: Encoder, labels: Labels, templates: Sequence[str]) -> Floats:
     """For each term, the mean of its vectors in all the templates."""
+    return unit_length(vectors_by_template(encoder, labels, templates).mean(0))
+
+
+def vectors_by_template(encoder: Encoder, labels: Labels, templates: Sequence[str]) -> Floats:
     prompts = [prompt for template in templates for prompt in labels.prompts(template)]
     with progress_bar("Reading labels", len(prompts), "phrases") as bar:
         vectors = encoder.embed(prompts, "query", advance=bar.update)
-    return unit_length(vectors.reshape(len(templates), len(labels.terms), -1).mean(0))
+    return vectors.reshape(len(templates), len(labels.terms), encoder.network.dimension)
+
+
+def head_without_index(
+    encoder: Encoder, labels: Labels, templates: Sequence[str], by_template: Floats, spread: float
+) -> Head:
+    more = vectors_by_template(encoder, labels, beyond_topics(templates)[len(templates) :])
+    terms = unit_length(np.concatenate([by_template, more]).mean(0))
+    return plain_head(labels, terms, spread, MENTION_WEIGHT)
 
 
 def beyond_topics(templates: Sequence[str]) -> Sequence[str]:

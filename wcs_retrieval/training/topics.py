@@ -57,8 +57,6 @@ class Topics:
 
     def smooth(self, head: Head, trust: float) -> Head:
         """Score a text partly by itself and partly by the topics around it."""
-        if not trust:
-            return head
         own = 1 / (1 + _TEXT_SMOOTHING * trust)
         settings = {"neighbours": self._count(1 / 128), "temperature": _TEMPERATURE * self.spread}
         if head.settings.applies_above:
