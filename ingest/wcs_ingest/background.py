@@ -1,6 +1,7 @@
-"""Running a generator in another process, one item ahead.
+"""Reading in another process, one batch ahead.
 
-A thread would not do: parsing and Qdrant Edge both hold the interpreter's lock.
+A thread would not do: parsing and Qdrant Edge both hold the interpreter's lock. Batches come
+back as Arrow streams, which are received with that lock released and need no copying.
 """
 
 import gc
@@ -8,54 +9,56 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, BinaryIO
 
+import pyarrow as pa
+
+from wcs_ingest.batch import Batch
 from wcs_retrieval.errors import WcsError
-
-Item = TypeVar("Item")
-
-_LOG = logging.getLogger("wcs")
+from wcs_retrieval.progress import log
 
 
 @contextmanager
-def in_background(generate: Callable[[], Iterator[Item]]) -> Iterator[Iterator[Item]]:
-    """The child only reads, and ends at its next item if this process is killed."""
+def in_background(read: Callable[[], Iterator[Batch]]) -> Iterator[Iterator[Batch]]:
+    """The child only reads, and ends at its next batch if this process is killed."""
     context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    child = context.Process(target=_serve, args=(theirs,), daemon=True)
-    child.start()
-    theirs.close()
-    try:
-        ours.send(generate)
-        yield _receive(ours)
-    finally:
-        child.kill()
-        child.join()
-        ours.close()
+    (ours, theirs), (inlet, outlet) = context.Pipe(), socket.socketpair()
+    child = context.Process(target=_serve, args=(theirs, outlet), daemon=True)
+    with theirs, outlet:
+        child.start()
+    with ours, inlet, inlet.makefile("rb") as stream:
+        try:
+            ours.send(read)
+            yield _receive(ours, stream)
+        finally:
+            child.kill()
+            child.join()
 
 
-def _receive(pipe: Connection) -> Iterator[Item]:
+def _receive(pipe: Connection, stream: BinaryIO) -> Iterator[Batch]:
     while True:
         try:
             kind, value = pipe.recv()
-        except (EOFError, ConnectionError):
+            table = pa.ipc.open_stream(stream).read_all() if kind == "batch" else None
+        except (EOFError, OSError, pa.ArrowInvalid):
             raise WcsError("The reading process was killed. Run the command again.") from None
         match kind:
-            case "item":
-                yield value
+            case "batch":
+                yield Batch.from_arrow(table)
             case "log":
-                _LOG.log(*value)
+                log.log(*value)
             case "error":
                 raise WcsError(value)
             case "end":
                 return
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, outlet: socket.socket) -> None:
     class Forward(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             pipe.send(("log", (record.levelno, record.getMessage())))
@@ -64,12 +67,19 @@ def _serve(pipe: Connection) -> None:
     if sys.platform != "win32":
         os.nice(5)  # On two cores, the slower work of writing must not wait for this.
     gc.set_threshold(100_000)  # Or a growing batch is searched for cycles over and over.
-    _LOG.handlers, _LOG.propagate = [Forward()], False
-    _LOG.setLevel(logging.INFO)
-    with suppress(EOFError, ConnectionError):
+    log.handlers, log.propagate = [Forward()], False
+    log.setLevel(logging.INFO)
+    with suppress(EOFError, ConnectionError), outlet.makefile("wb") as stream:
         try:
-            for item in pipe.recv()():
-                pipe.send(("item", item))
+            for batch in pipe.recv()():
+                pipe.send(("batch", None))
+                _send(batch.to_arrow(), stream)
         except (WcsError, OSError) as error:
             pipe.send(("error", str(error)))
         pipe.send(("end", None))
+
+
+def _send(table: Any, stream: BinaryIO) -> None:
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    stream.flush()

@@ -66,16 +66,11 @@ class Catalog:
         """The pages and their vectors, in batches."""
         for start in range(0, len(ids), ROW_GROUP_PAGES):
             self._want(ids[start : start + ROW_GROUP_PAGES])
-            rows = self._db.sql(f"FROM pages WHERE {_WANTED}").to_arrow_table()
-            vectors = np.frombuffer(b"".join(rows["vector"].to_pylist()), "<f2")
-            yield PageTable(rows.drop_columns("vector")), vectors.reshape(len(rows), -1)
+            yield PageTable.split(self._db.sql(f"FROM pages WHERE {_WANTED}").to_arrow_table())
 
     def put(self, pages: PageTable, vectors: Floats, pending: bool = True) -> None:
         """Add or replace pages, which must be distinct, in one transaction."""
-        halves = np.ascontiguousarray(vectors, "<f2")
-        blobs = [None, pa.py_buffer(halves)]
-        column = pa.Array.from_buffers(pa.binary(halves[0].nbytes), len(pages), blobs)
-        self._db.register("incoming", pages.columns.append_column("vector", column))
+        self._db.register("incoming", pages.with_vectors(vectors))
         self._db.execute(f"""
             BEGIN;
             DELETE FROM pages WHERE id IN (SELECT id FROM incoming);

@@ -7,12 +7,13 @@ from importlib import import_module
 from itertools import chain
 
 from wcs_ingest.background import in_background
+from wcs_ingest.batch import Batch, rows_with_vectors
 from wcs_ingest.encoders import Embedder
 from wcs_ingest.folder import create_index, ensure_catalog, hold_or_start_index
 from wcs_ingest.forecast import Forecast
 from wcs_ingest.loader import Loader
 from wcs_ingest.options import Destination, EncoderChoice, Selection
-from wcs_ingest.reading import Batch, Reading, Source, rows_with_vectors
+from wcs_ingest.reading import Reading, Source
 from wcs_ingest.salvage import salvaging
 from wcs_ingest.server import encoder_on, location_of, refuse_other_location
 from wcs_ingest.sources.corpora import CorpusNames

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from wcs_ingest.batch import rows_with_vectors
 from wcs_ingest.encoders import Embedder
 from wcs_ingest.page_table import PageTable
-from wcs_ingest.reading import rows_with_vectors
 from wcs_ingest.writer import Writer
 from wcs_retrieval.arrays import Floats
 from wcs_retrieval.catalog import ROW_GROUP_PAGES

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from wcs_ingest.batch import Batch
 from wcs_ingest.page_table import PageTable
 from wcs_ingest.pages import Page, Record, make_page
 from wcs_retrieval.arrays import Floats
@@ -27,29 +28,6 @@ class Source(Protocol):
         ...
 
     def records(self, reading: "Reading") -> Iterator[Record]: ...
-
-
-@dataclass
-class Batch:
-    source: str
-    pages: PageTable = field(default_factory=lambda: PageTable.of([]))
-    # A float16 row for each page, all zeros where the source has no vector for it.
-    vectors: Floats | None = None
-    hidden_categories: list[str] = field(default_factory=list)
-    # To be saved once the pages are.
-    bookmarks: dict[str, str] = field(default_factory=dict)
-    language: str | None = None
-    taken: int = 0
-    expected: int | None = None
-    malformed: int = 0
-    uncategorised: int = 0
-
-
-def rows_with_vectors(vectors: Floats | None) -> list[int]:
-    if vectors is None:
-        return []
-    # NumPy converts float16 one value at a time, and its bits tell zero just as well.
-    return np.flatnonzero(vectors.view(np.uint16).max(axis=1)).tolist()
 
 
 @dataclass

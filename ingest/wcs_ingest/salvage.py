@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from wcs_ingest.batch import Batch
 from wcs_ingest.catalog import Catalog
-from wcs_ingest.reading import Batch
 from wcs_ingest.writer import Writer
 from wcs_retrieval.arrays import Ints
 from wcs_retrieval.errors import WcsError
@@ -40,7 +40,7 @@ def _with_vectors(batch: Batch, held: Ints, writer: Writer) -> Batch:
     known = np.flatnonzero(held.take(held.searchsorted(ids), mode="clip") == ids)
     payloads = zip(known, writer.store.payloads(ids[known].tolist()), strict=True)
     if rows := [row for row, payload in payloads if payload["digest"] == digests[row]]:
-        if batch.vectors is None:
-            batch.vectors = np.zeros((len(ids), writer.manifest.encoder.dimension), np.float16)
+        blank = np.zeros((len(ids), writer.manifest.encoder.dimension), np.float16)
+        batch.vectors = blank if batch.vectors is None else batch.vectors.copy()
         batch.vectors[rows] = writer.store.vectors(ids[rows].tolist())
     return batch

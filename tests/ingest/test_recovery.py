@@ -136,6 +136,18 @@ def test_a_failure_of_the_last_write_is_reported(space, corpus_file, monkeypatch
     assert space.verify()["vectors"] == 5
 
 
+def test_a_write_that_is_stuck_does_not_hold_up_ctrl_c(space, corpus_file, monkeypatch):
+    released = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr("wcs_ingest.writer._CLOSING_SECONDS", 0.01)
+        patch.setattr(EdgeStore, "upsert", lambda *_: released.wait(30) or released.set())
+        interrupt(patch, Embedder, "embed", call=2)
+        assert "Aborted" in space.ingest(corpus_file, fails=True)
+    assert not released.is_set()
+    released.set()
+    assert space.verify()["vectors"] == 32
+
+
 def test_a_page_stays_pending_while_its_newer_version_is_stored(filled, monkeypatch):
     with open_writer(filled.index) as writer, monkeypatch.context() as patch:
         pages, vectors = next(writer.catalog.read(writer.catalog.ids()[:2]))

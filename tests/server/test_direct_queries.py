@@ -60,8 +60,10 @@ def test_the_server_examples(location, workspace, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-def test_the_shard_example(workspace, capsys):
-    assert printed(SHARD, {}, capsys)[0][0] == "Elephant"
+def test_the_shard_example(workspace, example_pages, capsys):
+    titles = [title for title, _ in printed(SHARD, {}, capsys)]
+    assert titles[0] == "Elephant"
+    assert set(titles) <= {p["title"] for p in example_pages if "Mammals" in p["categories"]}
 
 
 def test_the_sql_examples(workspace, example_pages):

@@ -106,7 +106,7 @@ def test_a_write_larger_than_one_request(empty):
 
 @given(st.text())
 def test_any_text_comes_back_unchanged(scratch, text):
-    payload = make_payload(1, text) | {"title": text, "categories": [text, '"}],%b']}
+    payload = make_payload(1, text) | {"title": text, "categories": [f'{text}"}}],%b', text]}
     scratch.upsert([1], VECTORS[:1], [payload])
     assert scratch.payloads([1]) == [payload]
 

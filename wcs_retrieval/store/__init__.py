@@ -44,7 +44,7 @@ class VectorStore(Protocol):
     def record(self) -> CollectionRecord: ...
 
     def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload]) -> None:
-        """Durable once it returns."""
+        """Durable once it returns. A page's categories must be distinct."""
         ...
 
     def optimize(self) -> None:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any, cast
 
@@ -71,14 +72,9 @@ class EdgeStore:
         return parse_record(CollectionRecord, json.dumps(payload), self._folder)
 
     def upsert(self, ids: Sequence[int], vectors: Floats, payloads: Sequence[Payload]) -> None:
-        rows = vectors.astype(np.float32, copy=False)
-        # Edge reads any sequence, and a view of a row is quicker to make than a list.
-        points = (
-            edge.Point(id_, {VECTOR_NAME: cast(Any, vector.data)}, dict(payload))
-            for id_, vector, payload in zip(ids, rows, payloads, strict=True)
-        )
+        points = starmap(_point, zip(ids, vectors, payloads, strict=True))
         # On a full disk, a write to a mapped file kills the process without a word.
-        if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 2 * rows.nbytes:
+        if shutil.disk_usage(self._folder).free < _SPARE_BYTES + 8 * vectors.size:
             raise WcsError(f"The disk of {self._folder} is full. Free some space, and run again.")
         with self._reporting("write to"):
             for some in chunks(points, _POINTS_PER_CALL):
@@ -126,7 +122,8 @@ class EdgeStore:
         return matrix
 
     def payloads(self, ids: Sequence[int]) -> list[Payload]:
-        return [point.payload for point in self._retrieve(ids, vectors=False)]
+        stored = (point.payload for point in self._retrieve(ids, vectors=False))
+        return [payload | {"categories": list(payload["categories"])} for payload in stored]
 
     def close(self) -> None:
         self._shard.close()
@@ -167,6 +164,13 @@ class EdgeStore:
             raise WcsError(
                 f"Cannot {action} {self._folder} ({first_line(error)}). {_ADVICE}"
             ) from error
+
+
+def _point(id_: int, vector: Floats, payload: Payload) -> edge.Point:
+    """Edge takes 4 µs to convert each string in a list, and next to nothing for a key."""
+    stored = {**payload, "categories": dict.fromkeys(payload["categories"], True)}
+    values: Any = vector.astype(np.float32).data  # A view is quicker to make than a list.
+    return edge.Point(id_, {VECTOR_NAME: values}, stored)
 
 
 def _bits(encoder: EncoderRecord) -> edge.TurboQuantBitSize:
