@@ -36,6 +36,7 @@ def refuse_to_drop_vectors(folder: Path, catalog: Catalog) -> None:
 
 
 def _with_vectors(batch: Batch, held: Ints, writer: Writer) -> Batch:
+    writer.finish()  # A write under way could change a point between the two reads.
     ids, digests = np.array(batch.pages.values("id"), np.int64), batch.pages.values("digest")
     known = np.flatnonzero(held.take(held.searchsorted(ids), mode="clip") == ids)
     payloads = zip(known, writer.store.payloads(ids[known].tolist()), strict=True)
