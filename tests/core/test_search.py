@@ -24,7 +24,7 @@ def filled_store(folder, vectors):
     sizes = {"dimension": vectors.shape[1], "max_words": 1, "max_tokens": 1}
     encoder = EncoderRecord(name="none", probes=probes, **sizes)
     store = EdgeStore.create(folder, CollectionRecord(encoder=encoder))
-    store.upsert(range(1, PAGES + 1), vectors, [{}] * PAGES)
+    store.upsert(range(1, PAGES + 1), vectors, [{"categories": []}] * PAGES)
     return closing(store)
 
 

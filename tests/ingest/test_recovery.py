@@ -36,7 +36,11 @@ def test_kills_lose_and_duplicate_nothing(space, tmp_path):
     assert survive_kills(space, editions, kills=3, longest_life=0.3)["kills"] == 3
 
 
-def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path):
+def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path, request):
+    # A shell's background job starts with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def query_until_interrupted():
         with open_catalog(tmp_path) as catalog:
             threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
