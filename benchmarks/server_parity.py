@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +56,9 @@ def main(
 
         ids = on_both("50,000 ids", lambda store: store.ids(50_000))[0][:20_000]
         vectors = on_both("20,000 vectors", lambda store: store.vectors(ids))
-        slim, whole = on_both("20,000 payloads", lambda store: store.payloads(ids))
-        shared = [{field: payload[field] for field in embedded.fields} for payload in whole]
-        print(f"  The same: {np.array_equal(*vectors) and slim == shared}")
+        shared = itemgetter(*set(embedded.fields) & set(server.fields))
+        payloads = on_both("20,000 payloads", lambda store: list(map(shared, store.payloads(ids))))
+        print(f"  The same: {np.array_equal(*vectors) and payloads[0] == payloads[1]}")
         on_both("500 queries, top 100", lambda store: store.search(vectors[0][:500], 100))
         on_both("1 query, every page", lambda store: store.search(vectors[0][:1], store.count()))
 
