@@ -1,7 +1,7 @@
 """Writing pages to both sides of an index, so that a kill at any moment loses none."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from wcs_retrieval.errors import WcsError
 from wcs_retrieval.index import open_index
 from wcs_retrieval.progress import progress_bar
 from wcs_retrieval.store import VectorStore
+from wcs_retrieval.threads import DaemonThreads
 from wcs_schemas.manifests import CATALOG_FILE, IndexManifest
 
 _CLOSING_SECONDS = 3
@@ -28,7 +29,7 @@ class Writer:
 
     def __init__(self, manifest: IndexManifest, catalog: Catalog, store: VectorStore) -> None:
         self.manifest, self.catalog, self.store = manifest, catalog, store
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = DaemonThreads(1)
         self._storing: Future[None] | None = None
 
     def write(self, pages: PageTable, vectors: Floats) -> None:
@@ -47,9 +48,9 @@ class Writer:
             self.catalog.clear_pending()
 
     def close(self) -> None:
-        """Closing the store then ends a write that is stuck, and its pages stay pending."""
+        """A write that is stuck is left behind, and its pages stay pending."""
         wait([self._storing] if self._storing else [], _CLOSING_SECONDS)
-        self._thread.shutdown(wait=False)
+        self._thread.close()
 
 
 @contextmanager

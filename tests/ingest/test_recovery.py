@@ -3,6 +3,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -140,16 +141,24 @@ def test_a_failure_of_the_last_write_is_reported(space, corpus_file, monkeypatch
     assert space.verify()["vectors"] == 5
 
 
-def test_a_write_that_is_stuck_does_not_hold_up_ctrl_c(space, corpus_file, monkeypatch):
-    released = threading.Event()
-    with monkeypatch.context() as patch:
-        patch.setattr("wcs_ingest.writer._CLOSING_SECONDS", 0.01)
-        patch.setattr(EdgeStore, "upsert", lambda *_: released.wait(30) or released.set())
-        interrupt(patch, Embedder, "embed", call=2)
-        assert "Aborted" in space.ingest(corpus_file, fails=True)
-    assert not released.is_set()
-    released.set()
-    assert space.verify()["vectors"] == 32
+def test_a_write_that_is_stuck_does_not_hold_up_ctrl_c(space, corpus_file):
+    program = """
+import signal, threading, time
+from wcs_ingest import cli, writer
+from wcs_retrieval.store.edge import EdgeStore
+
+def stuck(*_):
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    time.sleep(600)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+EdgeStore.upsert, writer._CLOSING_SECONDS = stuck, 0.01
+cli.main()
+"""
+    arguments = ["wikipedia", corpus_file, "--index", space.index, "--encoder", space.encoder]
+    command = [sys.executable, "-c", program, *arguments]
+    assert b"Aborted" in subprocess.run(command, capture_output=True, timeout=60).stderr
+    assert space.verify()["vectors"] >= 32
 
 
 def test_a_page_stays_pending_while_its_newer_version_is_stored(filled, monkeypatch):

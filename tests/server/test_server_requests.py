@@ -1,7 +1,10 @@
 """What needs no Qdrant: bad addresses, peers that misbehave, and the bytes of an upload."""
 
 import json
+import signal
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -99,6 +102,27 @@ def test_a_key_that_the_server_repeats_is_not_printed(monkeypatch):
 def test_a_closed_port_is_not_retried():
     with pytest.raises(WcsError, match="Cannot reach Qdrant"):
         Connection(f"http://127.0.0.1:{free_port()}")
+
+
+def test_ctrl_c_ends_a_program_whose_requests_hang():
+    program = """
+import contextlib, signal, sys
+from wcs_retrieval.store.connection import Connection
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with contextlib.suppress(KeyboardInterrupt), contextlib.closing(Connection(sys.argv[1])) as opened:
+    opened.map(lambda client, name: client.collection_exists(name), "abcdefgh")
+"""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        with subprocess.Popen([sys.executable, "-c", program, url]) as process:
+            with server.accept()[0] as greeting:
+                greeting.recv(4096)
+                greeting.sendall(b"HTTP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nok")
+            with server, server.accept()[0] as unanswered:
+                unanswered.recv(4096)
+                process.send_signal(signal.SIGINT)
+                assert process.wait(connection.REQUEST_SECONDS / 4) == 0
 
 
 def test_a_silent_server_is_given_up_on(monkeypatch):

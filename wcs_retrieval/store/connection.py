@@ -6,7 +6,6 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -17,6 +16,7 @@ from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedR
 
 from wcs_retrieval.errors import WcsError, first_line
 from wcs_retrieval.progress import log
+from wcs_retrieval.threads import DaemonThreads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,7 +52,7 @@ class Connection:
         self._node = 0
         self._closed = threading.Event()
         self._warned = float("-inf")
-        self._pool = ThreadPoolExecutor(_PARALLEL_REQUESTS)
+        self._pool = DaemonThreads(_PARALLEL_REQUESTS)
         if problem := self._find_ready_node():
             self.close()
             raise WcsError(
@@ -94,7 +94,7 @@ class Connection:
 
     def close(self) -> None:
         self._closed.set()
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._pool.close()
         for client in self._clients:
             client.close()
 
