@@ -33,7 +33,8 @@ def open_catalog(folder: Path, read_only: bool = False) -> Iterator[duckdb.DuckD
             yield catalog
     except (duckdb.OperationalError, duckdb.FatalException) as error:
         raise WcsError(f"Cannot use {path} ({first_line(error)}).") from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # How DuckDB passes on Ctrl-C.
+    except (RuntimeError, duckdb.Error) as error:
+        # How DuckDB passes on Ctrl-C from a query, and from its calls back into Python.
+        if str(error) == "Query interrupted" or ": KeyboardInterrupt" in str(error):
             raise KeyboardInterrupt from error
         raise

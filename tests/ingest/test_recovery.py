@@ -51,6 +51,15 @@ def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path, request):
         query_until_interrupted()
 
 
+def test_ctrl_c_while_duckdb_reads_a_table_is_still_ctrl_c(tmp_path):
+    class Interrupted:
+        def __arrow_c_stream__(self, requested_schema=None):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), open_catalog(tmp_path) as catalog:
+        catalog.register("incoming", Interrupted()).execute("FROM incoming")
+
+
 def test_a_full_disk_stops_the_run_before_qdrant_meets_it(space, corpus_file, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("wcs_retrieval.store.edge._SPARE_BYTES", 10**18)
