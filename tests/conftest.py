@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -18,6 +19,12 @@ def _no_ambient_server():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("QDRANT_URL", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_is_heard():
+    """A shell's background job starts with SIGINT ignored, and would pass that to its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -37,11 +37,7 @@ def test_kills_lose_and_duplicate_nothing(space, tmp_path):
     assert survive_kills(space, editions, kills=3, longest_life=0.3)["kills"] == 3
 
 
-def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path, request):
-    # A shell's background job starts with SIGINT ignored.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-
+def test_ctrl_c_during_a_query_is_still_ctrl_c(tmp_path):
     def query_until_interrupted():
         with open_catalog(tmp_path) as catalog:
             threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
@@ -152,22 +148,23 @@ def test_a_failure_of_the_last_write_is_reported(space, corpus_file, monkeypatch
 
 def test_a_write_that_is_stuck_does_not_hold_up_ctrl_c(space, corpus_file):
     program = """
-import signal, threading, time
+import signal, time
 from wcs_ingest import cli, writer
+from wcs_ingest.encoders import Embedder
 from wcs_retrieval.store.edge import EdgeStore
 
-def stuck(*_):
-    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-    time.sleep(600)
+def embed_once(*arguments, embed=Embedder.embed):
+    Embedder.embed = lambda *_: signal.raise_signal(signal.SIGINT)
+    return embed(*arguments)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
-EdgeStore.upsert, writer._CLOSING_SECONDS = stuck, 0.01
+Embedder.embed = embed_once
+EdgeStore.upsert, writer._CLOSING_SECONDS = lambda *_: time.sleep(600), 0.01
 cli.main()
 """
     arguments = ["wikipedia", corpus_file, "--index", space.index, "--encoder", space.encoder]
     command = [sys.executable, "-c", program, *arguments]
     assert b"Aborted" in subprocess.run(command, capture_output=True, timeout=60).stderr
-    assert space.verify()["vectors"] >= 32
+    assert space.verify()["vectors"] == 32
 
 
 def test_a_page_stays_pending_while_its_newer_version_is_stored(filled, monkeypatch):

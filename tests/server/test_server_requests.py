@@ -106,9 +106,8 @@ def test_a_closed_port_is_not_retried():
 
 def test_ctrl_c_ends_a_program_whose_requests_hang():
     program = """
-import contextlib, signal, sys
+import contextlib, sys
 from wcs_retrieval.store.connection import Connection
-signal.signal(signal.SIGINT, signal.default_int_handler)
 with contextlib.suppress(KeyboardInterrupt), contextlib.closing(Connection(sys.argv[1])) as opened:
     opened.map(lambda client, name: client.collection_exists(name), "abcdefgh")
 """
