@@ -7,7 +7,6 @@ its vector. The two files must be in the same order, and the vectors int8.
 """
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
@@ -15,15 +14,16 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wcs_ingest.status import status
-from wcs_retrieval.index import open_index
-from wcs_retrieval.search import nearest_pages
+from runner import installed, report, timed
+from wcs_retrieval.index import open_index, status
+from wcs_retrieval.retrieval.nearest import nearest_pages
 
 # Copies stand near each other, so that the generated file compresses.
 GROUP_ROWS, COPIES = 8192, 8
@@ -60,8 +60,7 @@ def own_megabytes(pid: int) -> float:
 
 
 def measure_ingest(source: Path, index: Path, count: int, words: int) -> dict[str, float]:
-    command = [Path(sys.executable).with_name("wcs-ingest"), "wikipedia", source]
-    command += ["--max-words", str(words)]
+    command = installed("wcs-ingest", "wikipedia", source, "--max-words", words)
     started, before, peak = time.monotonic(), os.times(), 0.0
     process = subprocess.Popen([*command, "--embeddings", source, "--index", index])
     while process.poll() is None:
@@ -91,9 +90,9 @@ def measure_query(index: Path) -> dict[str, float]:
         figures = {"open_seconds": time.monotonic() - started}
         queries = store.vectors(store.ids(LABELS))
         for name in ("first_query_seconds", "next_query_seconds"):
-            started = time.monotonic()
-            hits = nearest_pages(store, queries, np.arange(LABELS), TOP)
-            figures[name] = time.monotonic() - started
+            figures[name], hits = timed(
+                lambda: nearest_pages(store, queries, np.arange(LABELS), TOP)
+            )
         exact = nearest_pages(store, queries, np.arange(LABELS), TOP, exact=True)
     figures["recall_per_cent"] = 100 * np.isin(exact.ids, hits.ids).mean()
     return figures
@@ -116,10 +115,9 @@ def main() -> None:
             generate(pages, count, source)
             figures = measure_ingest(source, index, count, options.max_words)
             figures |= measure_query(index)
-            started = time.monotonic()
-            assert status(index)["vectors"] == count
-            figures["status_seconds"] = time.monotonic() - started
-            print(json.dumps({"pages": count} | {k: round(v, 2) for k, v in figures.items()}))
+            figures["status_seconds"], held = timed(partial(status, index))
+            assert held["vectors"] == count
+            report({"pages": count} | figures)
             if options.keep and count == options.pages[-1]:
                 shutil.move(index, options.keep)
 

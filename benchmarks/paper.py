@@ -7,14 +7,12 @@ It ingests PAGES, pretrains, embeds again and self-trains, keeping each stage in
 """
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import click
 import matplotlib.pyplot as plt
 
-from accuracy import baseline, read_rows, score
+from runner import DataSet, baseline, run, score
 from wcs_retrieval import WcsError, open_index, train
 from wcs_retrieval.cli.display import print_columns
 from wcs_retrieval.settings import DEFAULT_ENCODER, PAPER_TEMPLATE
@@ -22,21 +20,15 @@ from wcs_retrieval.settings import DEFAULT_ENCODER, PAPER_TEMPLATE
 NAMES = ("ag_news", "yahoo", "dbpedia")
 
 
-def command(name, *arguments):
-    subprocess.run([Path(sys.executable).with_name(name), *map(str, arguments)], check=True)
-
-
 def prepare(pages, work, encoder, limit, steps):
     """Every command here resumes, or finds nothing to do."""
     stock, pretrained = work / "stock-index", work / "pretrained-index"
-    command(
-        "wcs-ingest", "wikipedia", pages, "--index", stock, "--encoder", encoder, "--limit", limit
-    )
+    run("wcs-ingest", "wikipedia", pages, "--index", stock, "--encoder", encoder, "--limit", limit)
     if not (work / "encoder").exists():
-        command("wcs-pretrain", "--index", stock, "--out", work / "encoder", "--steps", steps)
+        run("wcs-pretrain", "--index", stock, "--out", work / "encoder", "--steps", steps)
     if not pretrained.exists():
         shutil.copytree(stock, pretrained)
-    command("wcs-ingest", "reembed", "--index", pretrained, "--encoder", work / "encoder")
+    run("wcs-ingest", "reembed", "--index", pretrained, "--encoder", work / "encoder")
     return open_index(pretrained)
 
 
@@ -55,7 +47,7 @@ def main(pages, folder, described, work, encoder, limit, steps, rows, thresholds
     index = prepare(pages, work, encoder, limit, steps)
 
     def accuracy(name, classifier):
-        return score(classifier, read_rows(folder / name / "test.parquet", rows))["accuracy"]
+        return score(classifier, DataSet(folder / name, rows).tests())["accuracy"]
 
     def self_trained(name, template, labels=None, threshold=thresholds[1], iterations=1):
         labels = labels or folder / name / "labels.txt"

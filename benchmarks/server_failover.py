@@ -6,8 +6,7 @@ import time
 import click
 
 from wcs_retrieval.cli import common
-from wcs_retrieval.index import open_index
-from wcs_retrieval.store import VectorStore
+from wcs_retrieval.index import VectorStore, open_index
 
 WARM_UP_SECONDS = 2
 SECONDS_AFTER = 10

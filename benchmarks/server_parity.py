@@ -1,6 +1,5 @@
 """The same queries on an embedded index and on a collection with the same pages."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
@@ -10,13 +9,13 @@ from typing import Any
 import click
 import numpy as np
 
+from runner import timed
 from wcs_retrieval.cli import common
-from wcs_retrieval.encoder import Encoder
-from wcs_retrieval.index import open_index
-from wcs_retrieval.labels import read_labels
-from wcs_retrieval.search import Hits, nearest_pages
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
+from wcs_retrieval.index import VectorStore, open_index
+from wcs_retrieval.labels.parsing import read_labels
+from wcs_retrieval.retrieval.nearest import Hits, nearest_pages
 from wcs_retrieval.settings import PAPER_TEMPLATE
-from wcs_retrieval.store import VectorStore
 
 QUERIES: dict[str, dict[str, Any]] = {
     "exact, top 400": {"top": 400, "exact": True},
@@ -34,15 +33,13 @@ def main(
     label_files: tuple[Path, ...], index_folder: Path, qdrant_url: str, collection: str | None
 ) -> None:
     local, remote = open_index(index_folder), open_index(index_folder, qdrant_url, collection)
-    encoder = Encoder.from_record(local.manifest.encoder)
+    encoder = TorchEncoder.from_record(local.manifest.encoder)
     with local.connect() as embedded, remote.connect() as server:
 
-        def on_both(name: str, job: Callable[[VectorStore], Any]) -> list[Any]:
-            results, seconds = [], []
-            for store in (embedded, server):
-                began = time.perf_counter()
-                results.append(job(store))
-                seconds.append(time.perf_counter() - began)
+        def on_both(name: str, job: Callable[[VectorStore], Any]) -> tuple[Any, ...]:
+            seconds, results = zip(
+                *(timed(partial(job, s)) for s in (embedded, server)), strict=True
+            )
             print(f"{name}: embedded {seconds[0]:.2f} s, server {seconds[1]:.2f} s")
             return results
 

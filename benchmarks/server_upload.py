@@ -11,10 +11,9 @@ import click
 import numpy as np
 from qdrant_client import QdrantClient
 
-from wcs_ingest.folder import hold_index
-from wcs_ingest.writer import existing_catalog
 from wcs_retrieval.cli import common
-from wcs_retrieval.store.server import ServerStore
+from wcs_retrieval.index import hold_index
+from wcs_retrieval.index.stores.server import ServerStore
 from wcs_schemas.collection import VECTOR_NAME
 from wcs_schemas.manifests import CollectionRecord, ServerLocation
 
@@ -27,11 +26,11 @@ PAGES_PER_WRITE = 8192
 @click.option("--pages", default=30_000)
 @click.option("--rounds", default=3)
 def main(index_folder: Path, qdrant_url: str, pages: int, rounds: int) -> None:
-    with hold_index(index_folder) as manifest, existing_catalog(index_folder) as catalog:
+    with hold_index(index_folder) as held, held.catalog() as catalog:
         tables, halves = zip(*catalog.read(catalog.ids()[:pages]), strict=True)
     ids = [id_ for table in tables for id_ in table.values("id")]
     payloads = [payload for table in tables for payload in table.rows(ServerStore.fields)]
-    record, vectors = CollectionRecord(encoder=manifest.encoder), np.vstack(halves, dtype="f4")
+    record, vectors = CollectionRecord(encoder=held.manifest.encoder), np.vstack(halves, dtype="f4")
     client = QdrantClient(qdrant_url, api_key=os.getenv("QDRANT_API_KEY"))
 
     def ours(store: ServerStore, name: str) -> None:

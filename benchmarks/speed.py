@@ -22,6 +22,7 @@ import numpy as np
 
 import speed_cases as sides
 import speed_commands as commands
+from runner import timed
 
 
 def recall(ours, theirs):
@@ -44,6 +45,7 @@ class Case:
     sizes: tuple[int, ...]
     compare: Callable = lambda ours, theirs: ""
     precision: str | None = None
+    sample: int | None = None  # a slow baseline runs on this many, and its work is scaled up
 
 
 EMBED = Case(sides.our_embedding, commands.embed, [sides.their_embedding], (16, 256), cosine)
@@ -60,8 +62,8 @@ CASES = {
     "pretrain": Case(
         sides.our_pretraining, commands.pretrain, [sides.their_pretraining], (256, 768)
     ),
-    "zero-shot": CLASSIFY([sides.entailment_pipeline], (8, 32)),
-    "short-texts": CLASSIFY([sides.nearest_label], (1, 32, 400)),
+    "zero-shot": CLASSIFY([sides.entailment_pipeline], (8, 1000), sample=64),
+    "short-texts": CLASSIFY([sides.nearest_label], (1, 32, 1000)),
     "long-texts": Case(
         sides.our_long_texts, commands.classify_long, [sides.their_long_texts], (8, 64), accuracies
     ),
@@ -87,7 +89,7 @@ def measure(side, inputs, size):
 
 def typed(command, inputs, size):
     with tempfile.TemporaryDirectory() as folder:
-        return sides.timed(partial(commands.run, command(inputs, size, Path(folder)), inputs))
+        return timed(partial(commands.run, command(inputs, size, Path(folder)), inputs))
 
 
 def alone(*arguments):
@@ -120,10 +122,13 @@ def main(only, sizes, **paths):
             ours = alone(case.ours, inputs, size)
             command = alone(partial(typed, case.command), inputs, size)
             for baseline in case.baselines:
-                theirs = alone(baseline, inputs, size)
+                part = min(size, case.sample or size)
+                theirs = alone(baseline, inputs, part)
+                rest = theirs.seconds * (size - part) / part
                 print(
                     f"{name} | {size:,} | {baseline.__doc__}, {theirs.megabytes:,} MB "
-                    f"| {beside(ours, theirs.seconds)} | {beside(command, theirs.whole_seconds)} "
+                    f"| {beside(ours, theirs.seconds + rest)} "
+                    f"| {beside(command, theirs.whole_seconds + rest)} "
                     f"| {case.compare(ours.result, theirs.result)}",
                     flush=True,
                 )

@@ -5,7 +5,6 @@ Imports are local, so that each side's memory is its own.
 
 import re
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from more_itertools import chunked
 
-from wcs_retrieval.labels import read_labels
+from runner import timed
+from wcs_retrieval.labels.parsing import read_labels
 from wcs_retrieval.settings import DEFAULT_ENCODER, MAX_TOKENS, MAX_WORDS, PAPER_TEMPLATE, Hardware
 
 
@@ -41,16 +42,10 @@ class Inputs:
         return next(pq.ParquetFile(self.pages).iter_batches(count, columns=[column]))[0].to_pylist()
 
 
-def timed(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
-
-
 def our_encoder(inputs):
-    from wcs_retrieval.encoder import Encoder
+    from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 
-    encoder = Encoder(DEFAULT_ENCODER, inputs.hardware)
+    encoder = TorchEncoder(DEFAULT_ENCODER, inputs.hardware)
     encoder.embed(["Warm up"])
     return encoder
 
@@ -77,7 +72,7 @@ def query_vectors(inputs):
 
 def our_query(inputs, top):
     from wcs_retrieval import open_index
-    from wcs_retrieval.search import nearest_pages
+    from wcs_retrieval.retrieval.nearest import nearest_pages
 
     queries = query_vectors(inputs)
     with open_index(inputs.index).connect() as store:
@@ -88,11 +83,10 @@ def our_query(inputs, top):
 
 
 def matrix(inputs):
+    import duckdb
     import torch
 
-    from wcs_retrieval.catalog import open_catalog
-
-    with open_catalog(inputs.index, read_only=True) as catalog:
+    with duckdb.connect(inputs.index / "catalog.duckdb", read_only=True) as catalog:
         table = catalog.sql("SELECT id, vector FROM pages").fetchnumpy()
     vectors = np.frombuffer(b"".join(table.pop("vector")), "<f2").astype(np.float32)
     ids = table["id"]
@@ -167,14 +161,15 @@ def load_optimiser():
 
 
 def our_fine_tune(inputs, pairs):
-    from wcs_retrieval.training.contrastive import fine_tune
+    from wcs_retrieval.training.draft import Draft
+    from wcs_retrieval.training.steps.pairs import TuneOnAllPairs
 
     load_optimiser()
     names, positives = contrastive_data(inputs, pairs)
-    options = {"batch_size": 256 // 18, "learning_rate": 2e-5, "layers": None, "seed": 0}
-    return timed(
-        partial(fine_tune, our_encoder(inputs), positives, names, np.arange(18), **options)
-    )
+    draft, step = Draft(read_labels(names)), TuneOnAllPairs()
+    draft.encoder = our_encoder(inputs)
+    batches = list(chunked(positives, step.pairs_per_step // len(names)))
+    return timed(partial(step.tune, draft, batches, names, step.schedule))
 
 
 def their_training(columns, loss_name):
@@ -203,17 +198,17 @@ def their_fine_tune(inputs, pairs):
 
 
 def our_pretraining(inputs, pairs):
-    from wcs_retrieval.chunking import chunks
+
     from wcs_retrieval.training.loop import Schedule, fit
     from wcs_retrieval.training.pretrain import pair_loss
 
     load_optimiser()
     encoder, batches = (
         our_encoder(inputs),
-        list(chunks(chunks(categories(inputs, 2 * pairs), 2), 256)),
+        list(chunked(chunked(categories(inputs, 2 * pairs), 2), 256)),
     )
     return timed(
-        partial(fit, encoder, batches, partial(pair_loss, encoder), Schedule(len(batches)))
+        partial(fit, encoder, batches, len(batches), partial(pair_loss, encoder), Schedule())
     )
 
 

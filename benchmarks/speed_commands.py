@@ -4,18 +4,15 @@ Each function prepares its files in `folder`, and returns the command's words.
 """
 
 import json
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
+import runner
 from speed_cases import categories, label_names, thousand_names
 
 
 def run(words, inputs):
-    program = Path(sys.executable).with_name(words[0])
     precision = ["--precision", inputs.precision] if inputs.precision else []
-    subprocess.run([program, *map(str, words[1:]), *precision], capture_output=True, check=True)
+    runner.run(*words, *precision, quietly=True)
 
 
 def json_lines(path, rows):

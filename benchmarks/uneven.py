@@ -5,16 +5,7 @@ Resampling needs labels, so the first 2,000 test rows are scored and the rest ar
     python benchmarks/uneven.py BENCHMARKS NAME... --index wcs-index
 """
 
-import json
-from dataclasses import replace
-from pathlib import Path
-
-import click
-
-from accuracy import read_rows, score
-from wcs_retrieval import open_index, train
-from wcs_retrieval.settings import MAX_WINDOWS
-from wcs_retrieval.training.adapt import adapt
+from runner import build, index_option, over_data_sets, score
 
 
 def dominated(rows, label):
@@ -22,21 +13,19 @@ def dominated(rows, label):
     return own + [row for row in rows if row["label"] != label][: len(own) * 3 // 7]
 
 
-@click.command(help=__doc__)
-@click.argument("folder", type=Path)
-@click.argument("names", nargs=-1)
-@click.option("--index", default="wcs-index")
-def main(folder, names, index):
-    for name in names:
-        rows = read_rows(folder / name / "test.parquet")
-        plain = train(folder / name / "labels.txt", open_index(index), method="quick")
-        for label in plain.labels:
-            texts = [row["text"] for row in dominated(rows[2000:], label)]
-            head = adapt(plain.head, plain.encoder.embed(texts, windows=MAX_WINDOWS), texts)
-            test = dominated(rows[:2000], label)
-            before, after = score(plain, test), score(replace(plain, head=head), test)
-            change = {key: round(after[key] - before[key], 3) for key in ("accuracy", "macro_f1")}
-            print(json.dumps({"set": name, "commonest": label, "change": change}))
+@index_option
+@over_data_sets
+def main(data, index):
+    rows, plain = data.tests(), build("quick", data.labels, index)
+    for label in plain.labels:
+        texts = [row["text"] for row in dominated(rows[2000:], label)]
+        adapted, test = (
+            build("quick", data.labels, index, texts=texts),
+            dominated(rows[:2000], label),
+        )
+        before, after = score(plain, test), score(adapted, test)
+        change = {key: after[key] - before[key] for key in ("accuracy", "macro_f1")}
+        yield {"commonest": label, "change": change}
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 import wcs_retrieval
-from core.helpers import EXAMPLES, FLOAT32, SMALL_ENCODER
-from wcs_retrieval.encoder import Encoder
+from helpers import EXAMPLES, FLOAT32, SMALL_ENCODER
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,7 +30,7 @@ def _ctrl_c_is_heard():
 @pytest.fixture(scope="session")
 def encoder():
     """Shared, so never fine-tuned."""
-    return Encoder(SMALL_ENCODER, FLOAT32)
+    return TorchEncoder(SMALL_ENCODER, FLOAT32)
 
 
 @pytest.fixture(scope="session")

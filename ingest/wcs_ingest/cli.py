@@ -11,16 +11,10 @@ from typing import Any
 
 import click
 
-from wcs_ingest.options import (
-    DEFAULT_LIMIT,
-    WIKIMEDIA,
-    Columns,
-    Destination,
-    EncoderChoice,
-    Selection,
-)
+from wcs_ingest.options import DEFAULT_LIMIT, WIKIMEDIA, Columns, EncoderChoice, Selection
+from wcs_retrieval import index
 from wcs_retrieval.cli import common
-from wcs_retrieval.settings import MAX_TOKENS, MAX_WORDS, Hardware
+from wcs_retrieval.settings import MAX_TOKENS, MAX_WORDS
 
 _POSITIVE = click.IntRange(min=1)
 _OUTCOMES = {
@@ -50,7 +44,7 @@ def _destination_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         names = ("index_folder", "qdrant_url", "collection", "shards", "replicas")
-        command(destination=Destination(*[options.pop(name) for name in names]), **options)
+        command(destination=index.Destination(*map(options.pop, names)), **options)
 
     return run
 
@@ -80,7 +74,7 @@ def _part(_: click.Context, __: click.Parameter, value: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-@click.group(cls=common.Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
     """Build and look after an index of categorised pages.
 
@@ -88,6 +82,9 @@ def main() -> None:
     Example:
       wcs-ingest wikipedia --limit 20000
     """
+
+
+main.command_class = common.Command
 
 
 @main.command()
@@ -116,15 +113,7 @@ def main() -> None:
 @click.option("--part", default="1/1", callback=_part, help="Take one share of the pages.")
 @_destination_options
 @common.hardware_options
-def wikipedia(
-    destination: Destination,
-    hardware: Hardware,
-    encoder: str | None,
-    max_words: int | None,
-    max_tokens: int | None,
-    everything: bool,
-    **selected: Any,
-) -> None:
+def wikipedia(destination: "index.Destination", everything: bool, **selected: Any) -> None:
     """Add pages to an index, or carry on where a run stopped.
 
     With no SOURCE, this streams Wikimedia's latest export. A SOURCE is a MediaWiki XML export
@@ -139,10 +128,10 @@ def wikipedia(
         raise click.UsageError("Give --limit or --all, not both.")
     if not (selected["sources"] or everything):
         selected["limit"] = selected["limit"] or DEFAULT_LIMIT
-    from wcs_ingest.ingest import ingest
+    from wcs_ingest.pipeline.ingest import ingest
 
     gc.set_threshold(100_000)  # Or each batch sets off a search of all torch's objects.
-    choice = EncoderChoice(encoder, max_words, max_tokens, hardware)
+    choice = EncoderChoice(*map(selected.pop, ("encoder", "max_words", "max_tokens", "hardware")))
     counts = ingest(Selection(**selected), destination, choice)
     click.echo(f"{_outcomes(counts)}. {destination.folder} holds {counts['total']:,} pages.")
 
@@ -163,9 +152,7 @@ def status(index_folder: Path, verify: bool, as_json: bool) -> None:
     Example:
       wcs-ingest status --verify
     """
-    from wcs_ingest import status
-
-    report = status.status(index_folder, verify)
+    report = index.status(index_folder, verify)
     if as_json:
         click.echo(json.dumps(report, ensure_ascii=False))
         return
@@ -192,20 +179,18 @@ def export(target: Path, index_folder: Path) -> None:
     Example:
       wcs-ingest export shared.parquet
     """
-    from wcs_ingest import export
+    from wcs_ingest.admin import export
 
     pages = export.export(index_folder, target)
     click.echo(f"Wrote {pages:,} pages. Read them with: wcs-ingest wikipedia {target}")
 
 
 @main.command()
-@click.option("--encoder", required=True, help="The new sentence-transformers model or folder.")
+@click.option("--encoder", "name", required=True, help="The new encoder: a name or a folder.")
 @_max_tokens_option
 @_destination_options
 @common.hardware_options
-def reembed(
-    destination: Destination, hardware: Hardware, encoder: str, max_tokens: int | None
-) -> None:
+def reembed(destination: "index.Destination", **choice: Any) -> None:
     """Change an index's encoder, safely and resumably.
 
     The index keeps its old vectors until the last new one is stored. On a server, name a new
@@ -215,24 +200,22 @@ def reembed(
     Example:
       wcs-ingest reembed --encoder sentence-transformers/all-MiniLM-L6-v2
     """
-    from wcs_ingest import reembed
+    from wcs_ingest.admin import reembed
 
-    pages = reembed.reembed(destination, EncoderChoice(encoder, None, max_tokens, hardware))
-    click.echo(f"{destination.folder} uses {encoder}; {pages:,} pages have new vectors.")
+    pages = reembed.reembed(destination, EncoderChoice(**choice))
+    click.echo(f"{destination.folder} uses {choice['name']}; {pages:,} pages have new vectors.")
 
 
 @main.command()
 @_destination_options
-def push(destination: Destination) -> None:
+def push(destination: "index.Destination") -> None:
     """Move an index's vectors to a Qdrant server.
 
     \b
     Example:
       wcs-ingest push --qdrant-url http://localhost:6333
     """
-    from wcs_ingest import transfer
-
-    click.echo(f"Pushed {transfer.push(destination):,} pages; {destination.folder} now uses them.")
+    click.echo(f"Pushed {index.push(destination):,} pages; {destination.folder} now uses them.")
 
 
 @main.command()
@@ -246,9 +229,7 @@ def pull(index_folder: Path, qdrant_url: str | None, collection: str | None) -> 
     Example:
       wcs-ingest pull --qdrant-url http://localhost:6333
     """
-    from wcs_ingest import transfer
-
-    pages = transfer.pull(Destination(index_folder, qdrant_url, collection))
+    pages = index.pull(index_folder, qdrant_url, collection)
     click.echo(f"{index_folder} holds {pages:,} pages.")
 
 
@@ -261,6 +242,4 @@ def rebuild(index_folder: Path) -> None:
     Example:
       wcs-ingest rebuild --index wcs-index
     """
-    from wcs_ingest import transfer
-
-    click.echo(f"Rebuilt the vectors of {transfer.rebuild(index_folder):,} pages.")
+    click.echo(f"Rebuilt the vectors of {index.rebuild(index_folder):,} pages.")

@@ -46,12 +46,3 @@ class EncoderChoice:
     max_words: int | None = None
     max_tokens: int | None = None
     hardware: Hardware = AUTOMATIC
-
-
-@dataclass(frozen=True)
-class Destination:
-    folder: Path
-    qdrant_url: str | None = None
-    collection: str | None = None
-    shards: int | None = None
-    replicas: int | None = None

@@ -1,9 +1,11 @@
 """The JSON records that describe an index and a model, and their format versions."""
 
-from pydantic import BaseModel
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field
 
 INDEX_FORMAT = 1
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 INDEX_MANIFEST = "index.json"
 CATALOG_FILE = "catalog.duckdb"
@@ -11,6 +13,7 @@ SHARD_FOLDER = "vectors"
 
 MODEL_MANIFEST = "classifier.json"
 HEAD_FILE = "head.safetensors"
+CARD_FILE, REPORT_FILE = "README.md", "report.html"
 
 
 class Versioned(BaseModel, frozen=True):
@@ -55,16 +58,16 @@ class LabelRecord(BaseModel, frozen=True):
     vocabulary: list[str] = []
 
 
-class HeadSettings(BaseModel, frozen=True):
-    """With the arrays in HEAD_FILE, all that turns a text's vector into probabilities."""
+class Calibration(BaseModel, frozen=True):
+    """How a text's closeness to each label becomes probabilities and choices."""
 
     scale: float
     none_below: float | None = None
     applies_above: float | None = None
-    neighbours: int = 0
-    temperature: float = 1
-    mention_weight: float = 0
-    term_names: list[str] = []
+    # A further label applies if it has this share of the likeliest's probability, or if it
+    # clears `applies_above` by this share of what the closest label does.
+    nearly_tied: float = 0.8
+    clearance: float = 1 / 3
 
 
 class ModelManifest(Versioned, frozen=True):
@@ -72,10 +75,17 @@ class ModelManifest(Versioned, frozen=True):
     method: str
     base_encoder: str
     max_tokens: int
+    windows: int = 8
     seed: int
     labels: list[LabelRecord]
-    head: HeadSettings
+    calibration: Calibration = Field(validation_alias=AliasChoices("calibration", "head"))
+    scorers: list[dict[str, Any]] = []  # each one's kind and settings; HEAD_FILE has its arrays
+    recipe: list[dict[str, Any]] = []  # each training step's name and constants
     index_pages: int = 0
     unlabelled_texts: int = 0
     losses: list[float] = []
     warnings: list[str] = []
+
+    def owners(self) -> list[int]:
+        """The label of each term."""
+        return [number for number, label in enumerate(self.labels) for _ in label.matched_by]

@@ -10,11 +10,10 @@ from click.testing import CliRunner
 
 from wcs_ingest.cli import main
 from wcs_ingest.options import Selection
-from wcs_ingest.reading import Reading
 from wcs_ingest.sources.corpora import CorpusNames
 from wcs_ingest.sources.find import find_sources
-from wcs_ingest.writer import existing_catalog
-from wcs_retrieval.index import open_index
+from wcs_ingest.sources.reading import Reading
+from wcs_retrieval.index import hold_index, open_index
 
 COMMAND = [sys.executable, "-c", "from wcs_ingest.cli import main; main()"]
 
@@ -41,9 +40,10 @@ class Workspace:
 
     def contents(self):
         """The pages that training would see, and their vectors."""
-        with open_index(self.index).connect() as store, existing_catalog(self.index) as catalog:
+        with hold_index(self.index) as held, held.catalog() as catalog:
+            pages = {page.id: page for table, _ in catalog.read(catalog.ids()) for page in table}
+        with open_index(self.index).connect() as store:
             ids = store.ids(store.count())
-            pages = {page.id: page for table, _ in catalog.read(ids) for page in table}
             for id_, shown in zip(ids, store.payloads(ids), strict=True):
                 assert shown.items() <= (pages[id_].payload | {"digest": pages[id_].digest}).items()
             return [pages[id_].payload for id_ in ids], store.vectors(ids)

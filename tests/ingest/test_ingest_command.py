@@ -10,10 +10,10 @@ import pytest
 from tqdm import tqdm
 
 from wcs_ingest.cli import main
-from wcs_ingest.forecast import Forecast
-from wcs_retrieval.catalog import open_catalog
-from wcs_retrieval.encoder import Encoder
-from wcs_retrieval.index import hold
+from wcs_ingest.pipeline.forecast import Forecast
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
+from wcs_retrieval.index.catalog import open_catalog
+from wcs_retrieval.index.opening import hold
 
 from .making import make_encoder, make_rows, write_jsonl, xml_articles, xml_export, xml_page
 
@@ -23,7 +23,9 @@ def test_both_sides_hold_every_page(reference):
     assert (report["pages"], report["vectors"], report["categories"]) == (100, 100, 21)
     payloads, vectors = reference.contents()
     texts = [rows[int(page["source_id"]) - 1]["text"] for page in payloads]
-    np.testing.assert_allclose(vectors, Encoder(str(reference.encoder)).embed(texts), atol=5e-3)
+    np.testing.assert_allclose(
+        vectors, TorchEncoder(str(reference.encoder)).embed(texts), atol=5e-3
+    )
     with open_catalog(reference.index, read_only=True) as catalog:
         marked = catalog.sql("SELECT name, pages FROM categories WHERE is_maintenance").fetchall()
     assert marked == [("Living people", 100)]
@@ -69,7 +71,7 @@ def test_an_export_counts_as_unread_once_another_replaces_its_pages(space, tmp_p
 
 
 def test_another_language_has_its_own_encoder_and_hidden_categories(space, tmp_path, monkeypatch):
-    monkeypatch.setattr("wcs_ingest.encoders.MULTILINGUAL_ENCODER", str(space.encoder))
+    monkeypatch.setattr("wcs_ingest.pipeline.embedder.MULTILINGUAL_ENCODER", str(space.encoder))
     article = xml_page(1, "Tee", "Text [[Kategorie:Tee]][[Kategorie:Pflege]][[Kategorie:Mann]]")
     category = xml_page(2, "Kategorie:Pflege", "__HIDDENCAT__", namespace=14)
     for name, page in (("1.xml", article), ("2.xml", category)):
@@ -81,7 +83,7 @@ def test_another_language_has_its_own_encoder_and_hidden_categories(space, tmp_p
 
 
 def write_vectors(path, encoder, rows):
-    vectors = Encoder(str(encoder)).embed([row["text"] for row in rows])
+    vectors = TorchEncoder(str(encoder)).embed([row["text"] for row in rows])
     int8 = (vectors / abs(vectors).max(axis=1, keepdims=True) * 127).round().astype(np.int8)
     pq.write_table(pa.table({"id": [row["id"] for row in rows], "embedding": list(int8)}), path)
     return path
@@ -140,13 +142,13 @@ def test_an_index_from_a_newer_version_is_refused(filled, corpus_file):
 
 
 def test_a_second_command_says_who_holds_the_index(filled, monkeypatch):
-    monkeypatch.setattr("wcs_retrieval.index.LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("wcs_retrieval.index.opening.LOCK_WAIT_SECONDS", 0.1)
     with hold(filled.index):
         assert "still holds" in filled.run("status", fails=True).output
 
 
 def test_the_forecast_names_this_run_and_the_whole(notes, monkeypatch):
-    monkeypatch.setattr("wcs_ingest.forecast.monotonic", iter([100, 101, 108]).__next__)
+    monkeypatch.setattr("wcs_ingest.pipeline.forecast.monotonic", iter([100, 101, 108]).__next__)
     with tqdm(file=sys.stderr, delay=60) as bar:
         forecast = Forecast(bar, limit=100_000)
         forecast.expect(6_500_000)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import wcs_retrieval as wcs
-from core.helpers import run
+from helpers import run
 from wcs_ingest.cli import main as ingest
 
 from .make import FLOAT32, answers_of, pages_of

@@ -2,37 +2,30 @@ import shutil
 import sys
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import click
 
-from wcs_retrieval.cli.common import (
-    PATH,
-    TEXTS,
-    Command,
-    any_language_option,
-    format_option,
-    hardware_options,
-    json_option,
-    model_option,
-    text_column_option,
-)
+import wcs_retrieval as wcs
+from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import printable, shortened
-from wcs_retrieval.settings import Hardware
 
 
-@click.command(cls=Command)
-@click.argument("file", type=TEXTS)
-@model_option
-@click.option("--output", "-o", type=PATH, help="Write a .csv, .tsv, .jsonl or .parquet file.")
-@json_option
-@text_column_option
-@format_option
+@click.command(cls=common.Command)
+@click.argument("file", type=common.TEXTS)
+@common.model_option
+@click.option(
+    "--output", "-o", type=common.PATH, help="Write a .csv, .tsv, .jsonl or .parquet file."
+)
+@common.json_option
+@common.text_column_option
+@common.format_option
 @click.option("--top-k", type=click.IntRange(1), default=1, help="List runners-up, to this many.")
 @click.option("--allow-none", is_flag=True, help="Give no label to a text that fits none.")
 @click.option("--multi-label", is_flag=True, help="Give every label that applies.")
 @click.option("--explain", is_flag=True, help="Name the categories behind each decision.")
-@any_language_option
-@hardware_options
+@common.any_language_option
+@common.hardware_options
 def main(
     file: Path,
     model: Path,
@@ -40,12 +33,8 @@ def main(
     as_json: bool,
     text_columns: tuple[str, ...],
     file_format: str | None,
-    top_k: int,
-    allow_none: bool,
-    multi_label: bool,
-    explain: bool,
-    any_language: bool,
-    hardware: Hardware,
+    hardware: wcs.Hardware,
+    **request: Any,
 ) -> None:
     """Add a label and a score to each row of FILE: lines, CSV, TSV, JSON Lines or Parquet.
 
@@ -57,18 +46,16 @@ def main(
       wcs-classify tickets.csv --output sorted.csv
       echo "The central bank raised rates" | wcs-classify - --top-k 3
     """
-    from wcs_retrieval.classifier import load
-    from wcs_retrieval.files.output import check_output, print_table, write_table
-    from wcs_retrieval.files.texts import open_texts
-    from wcs_retrieval.labelling import Request, label_table
+    from wcs_retrieval.apply.table import Request, label_table
+    from wcs_retrieval.tables.texts import open_texts
+    from wcs_retrieval.tables.writing import check_output, print_table, write_table
 
-    request = Request(top_k, allow_none, multi_label, explain, any_language)
     if output:
         check_output(output, file)
     with open_texts(file, text_columns, file_format) as texts:
-        classifier = load(model, hardware)
+        classifier = wcs.load(model, hardware)
         typed = bool(output and output.suffix.lower() == ".parquet")
-        table = label_table(classifier, texts, request, typed)
+        table = label_table(classifier, texts, Request(**request), typed)
         if output:
             write_table(table, output)
         elif as_json or not sys.stdout.isatty():

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 import click
 
-from wcs_retrieval.errors import WcsError
+from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.settings import DEFAULT_INDEX, DEFAULT_MODEL, Hardware, Precision
 from wcs_schemas.collection import DEFAULT_COLLECTION
 
@@ -85,7 +85,3 @@ class Command(click.Command):
             raise  # click ends quietly on this one.
         except (WcsError, OSError) as error:
             raise click.ClickException(str(error)) from error
-
-
-class Group(click.Group):
-    command_class = Command

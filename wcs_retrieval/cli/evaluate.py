@@ -1,40 +1,31 @@
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from wcs_retrieval.cli.common import (
-    PATH,
-    Command,
-    any_language_option,
-    format_option,
-    hardware_options,
-    json_option,
-    model_option,
-    text_column_option,
-)
+import wcs_retrieval as wcs
+from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import print_columns
-from wcs_retrieval.settings import Hardware
+from wcs_retrieval.tables.hub import HUB
 
 if TYPE_CHECKING:
     from wcs_retrieval.evaluation import Evaluation
 
-_HUB = "hf://"
 _WIDEST_MATRIX = 20
 
 
-@click.command(cls=Command)
+@click.command(cls=common.Command)
 @click.argument("file")
-@model_option
-@text_column_option
+@common.model_option
+@common.text_column_option
 @click.option("--label-column", help="The column of true labels.  [default: label]")
-@format_option
+@common.format_option
 @click.option("--split", default="test", help="The split of a Hugging Face data set.")
-@click.option("--report", type=PATH, help="Write an HTML report of confusions and mistakes.")
-@json_option
-@any_language_option
-@hardware_options
+@click.option("--report", type=common.PATH, help="Write an HTML report of confusions and mistakes.")
+@common.json_option
+@common.any_language_option
+@common.hardware_options
 def main(
     file: str,
     model: Path,
@@ -45,7 +36,7 @@ def main(
     report: Path | None,
     as_json: bool,
     any_language: bool,
-    hardware: Hardware,
+    hardware: wcs.Hardware,
 ) -> None:
     """Score a model on FILE, which has texts and true labels, or on hf://OWNER/NAME.
 
@@ -55,25 +46,21 @@ def main(
     """
     from pydantic_core import to_json
 
-    from wcs_retrieval.classifier import load
     from wcs_retrieval.evaluation import evaluate
-    from wcs_retrieval.files.output import check_output
-    from wcs_retrieval.files.texts import LABEL_COLUMNS, open_texts, require_column
     from wcs_retrieval.reports import write_evaluation_report
+    from wcs_retrieval.tables.texts import LABEL_COLUMNS, hub_texts, open_texts, require_column
+    from wcs_retrieval.tables.writing import check_output
 
     if report:
         check_output(report, Path(file))
-    classifier = load(model, hardware)
+    classifier = wcs.load(model, hardware)
     label_columns = [label_column] if label_column else LABEL_COLUMNS
-    with ExitStack() as stack:
-        if file.startswith(_HUB):
-            from wcs_retrieval.files.hub import read_hub_texts
-
-            name = file.removeprefix(_HUB)
-            texts, column = read_hub_texts(name, split, text_columns, label_columns)
-        else:
-            texts = stack.enter_context(open_texts(Path(file), text_columns, file_format))
-            column = require_column(texts.table, label_columns, file, "--label-column")
+    with (
+        nullcontext(hub_texts(file.removeprefix(HUB), split, text_columns, label_columns))
+        if file.startswith(HUB)
+        else open_texts(Path(file), text_columns, file_format)
+    ) as texts:
+        column = require_column(texts.table, label_columns, file, "--label-column")
         evaluation = evaluate(classifier, texts, column, any_language)
     if as_json:
         click.echo(to_json(evaluation, indent=2, exclude={"mistakes"}))

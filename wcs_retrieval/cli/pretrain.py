@@ -1,26 +1,26 @@
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
-from wcs_retrieval.cli.common import PATH, Command, hardware_options, index_option, seed_option
+import wcs_retrieval as wcs
+from wcs_retrieval.base.progress import log
+from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import print_columns
-from wcs_retrieval.progress import log
-from wcs_retrieval.settings import PRETRAIN_BATCH, PRETRAIN_STEPS, Hardware
+from wcs_retrieval.settings import PRETRAIN_BATCH, PRETRAIN_STEPS
 
 
-@click.command(cls=Command)
-@click.option("--out", type=PATH, required=True, help="The folder for the new encoder.")
-@index_option
+@click.command(cls=common.Command)
+@click.option("--out", type=common.PATH, required=True, help="The folder for the new encoder.")
+@common.index_option
 @click.option("--steps", type=click.IntRange(1), default=PRETRAIN_STEPS, help="The step budget.")
 @click.option(
     "--batch-size", type=click.IntRange(2, 8192), default=PRETRAIN_BATCH, help="Pairs in a step."
 )
-@seed_option
-@hardware_options
-def main(
-    out: Path, index_folder: Path, steps: int, batch_size: int, seed: int, hardware: Hardware
-) -> None:
+@common.seed_option
+@common.hardware_options
+def main(out: Path, index_folder: Path, **options: Any) -> None:
     """Train the index's encoder on pairs of categories that share a page.
 
     This is WC-SBERT's first stage. After an interruption, the same command resumes.
@@ -29,10 +29,9 @@ def main(
     Example:
       wcs-pretrain --out wiki-encoder --steps 500
     """
-    from wcs_retrieval.index import open_index
     from wcs_retrieval.training.pretrain import pretrain
 
-    results = pretrain(open_index(index_folder), out, steps, batch_size, seed, hardware)
+    results = pretrain(wcs.open_index(index_folder), out, **options)
     print_columns(
         [f"{results[0].pairs} held-back pairs", "recall@1", "recall@10", "MRR"],
         [

@@ -1,45 +1,36 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from wcs_retrieval.cli.common import (
-    PATH,
-    Command,
-    collection_option,
-    hardware_options,
-    index_option,
-    json_option,
-    labels_option,
-    qdrant_url_option,
-)
+import wcs_retrieval as wcs
+from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import printable
-from wcs_retrieval.settings import PAPER_TEMPLATE, QUERY_TOP, Hardware
+from wcs_retrieval.settings import PAPER_TEMPLATE, QUERY_TOP
 
 
-@click.command(cls=Command)
-@labels_option
-@index_option
-@qdrant_url_option
-@collection_option
+@click.command(cls=common.Command)
+@common.labels_option
+@common.index_option
+@common.qdrant_url_option
+@common.collection_option
 @click.option("--top", type=click.IntRange(1), help=f"Pages per label.  [default: {QUERY_TOP}]")
 @click.option("--threshold", type=click.FloatRange(-1, 1), help="Every page above this cosine.")
 @click.option("--exact", is_flag=True, help="Search the full vectors, to any depth.")
 @click.option("--template", default=PAPER_TEMPLATE, help="The sentence that a name goes into.")
-@click.option("--pairs", type=PATH, help="Write category-label pairs: .csv, .jsonl or .parquet.")
-@json_option
-@hardware_options
+@click.option(
+    "--pairs", type=common.PATH, help="Write category-label pairs: .csv, .jsonl or .parquet."
+)
+@common.json_option
+@common.hardware_options
 def main(
     labels: Path,
     index_folder: Path,
     qdrant_url: str | None,
     collection: str | None,
-    top: int | None,
-    threshold: float | None,
-    exact: bool,
-    template: str,
     pairs: Path | None,
     as_json: bool,
-    hardware: Hardware,
+    **options: Any,
 ) -> None:
     """Show each label's nearest pages. A page counts for its best label only.
 
@@ -49,23 +40,13 @@ def main(
     """
     from pydantic_core import to_json
 
-    from wcs_retrieval.files.output import check_output, write_table
-    from wcs_retrieval.index import open_index
-    from wcs_retrieval.matches import commonest_categories, query
-    from wcs_retrieval.pairs import Pairs
+    from wcs_retrieval.retrieval.matches import commonest_categories
+    from wcs_retrieval.retrieval.pairs import Pairs
+    from wcs_retrieval.tables.writing import check_output, write_table
 
     if pairs:
         check_output(pairs, labels)
-    index = open_index(index_folder, qdrant_url, collection)
-    matches = query(
-        labels,
-        index,
-        top=top,
-        threshold=threshold,
-        exact=exact,
-        template=template,
-        hardware=hardware,
-    )
+    matches = wcs.query(labels, wcs.open_index(index_folder, qdrant_url, collection), **options)
     if pairs:
         write_table(Pairs().add(matches.values()).table(list(matches)), pairs)
     if as_json:

@@ -1,32 +1,17 @@
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
 
+import wcs_retrieval as wcs
 from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import print_columns, printable, shortened
-from wcs_retrieval.settings import (
-    DEFAULT_MODEL,
-    PAPER_THRESHOLD,
-    VOCABULARY_MODELS,
-    Method,
-    VocabularyModels,
-)
+from wcs_retrieval.settings import DEFAULT_MODEL, PAPER_THRESHOLD, Method, VocabularyModels
 
-if TYPE_CHECKING:
-    from wcs_schemas.manifests import ModelManifest
-
-_SERVES_ONLY: dict[str, tuple[Method, ...]] = {
-    "threshold": ("published",),
-    "iterations": ("published",),
-    "masked_model": ("vocabulary",),
-    "classifier_model": ("vocabulary",),
-    "translator": ("vocabulary",),
-    "template": ("default", "quick", "published"),
-    "encoder": ("default", "quick", "published"),
-}
+_MODELS = VocabularyModels()
+_VOCABULARY_OPTIONS = ("masked_model", "classifier_model", "translator")
 
 
 @click.command(cls=common.Command)
@@ -46,20 +31,15 @@ _SERVES_ONLY: dict[str, tuple[Method, ...]] = {
 @click.option(
     "--threshold",
     type=click.FloatRange(-1, 1),
-    default=PAPER_THRESHOLD,
-    help="As published: the cosine that selects a page.",
+    help=f"As published: the cosine that selects a page.  [default: {PAPER_THRESHOLD}]",
 )
-@click.option("--iterations", type=click.IntRange(1), default=1, help="As published: the rounds.")
-@click.option(
-    "--masked-model", default=VOCABULARY_MODELS.masked, help="Vocabulary: suggests the words."
-)
-@click.option(
-    "--classifier-model", default=VOCABULARY_MODELS.classifier, help="Vocabulary: is fine-tuned."
-)
+@click.option("--iterations", type=click.IntRange(1), help="As published: rounds.  [default: 1]")
+@click.option("--masked-model", default=_MODELS.masked, help="Vocabulary: suggests the words.")
+@click.option("--classifier-model", default=_MODELS.classifier, help="Vocabulary: is fine-tuned.")
 @click.option(
     "--translator",
     multiple=True,
-    default=VOCABULARY_MODELS.translators,
+    default=_MODELS.translators,
     help="Vocabulary: a T5 model; or twice, for out and back; or `none`.",
 )
 @common.any_language_option
@@ -76,9 +56,6 @@ def main(
     quick: bool,
     as_published: bool,
     method: Method | None,
-    masked_model: str,
-    classifier_model: str,
-    translator: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Train a classifier from the names in a labels file.
@@ -89,23 +66,20 @@ def main(
       wcs-train --labels labels.txt --texts tickets.csv --quick
     """
     method = _one_method(method, quick, as_published)
+    masked, tuned, translator = map(options.pop, _VOCABULARY_OPTIONS)
     if len(translator) > 2:
         raise click.UsageError("Give --translator once or twice.")
-    from wcs_retrieval.files.texts import open_texts
-    from wcs_retrieval.index import open_index
+    from wcs_retrieval.tables.texts import open_texts
 
     unnamed = not (_given("index_folder") or qdrant_url or collection or index_folder.exists())
     without_index = method == "vocabulary" or (texts and unnamed and method != "published")
-    index = None if without_index else open_index(index_folder, qdrant_url, collection)
+    index = None if without_index else wcs.open_index(index_folder, qdrant_url, collection)
     translators = () if translator == ("none",) else translator
-    models = VocabularyModels(masked_model, classifier_model, translators)
+    if any(map(_given, _VOCABULARY_OPTIONS)):
+        options["vocabulary_models"] = VocabularyModels(masked, tuned, translators)
     with open_texts(texts, text_columns, file_format) if texts else nullcontext() as unlabelled:
-        from wcs_retrieval.training.methods import train
-
-        classifier = train(
-            labels, index, texts=unlabelled, method=method, vocabulary_models=models, **options
-        )
-    _print_summary(classifier.manifest)
+        classifier = wcs.train(labels, index, texts=unlabelled, method=method, **options)
+    _print_summary(classifier)
     click.echo(f"Wrote {options['out']}. See {options['out'] / 'report.html'} for more.", err=True)
 
 
@@ -118,14 +92,11 @@ def _one_method(named: Method | None, quick: bool, as_published: bool) -> Method
     chosen = [method for method in get_args(Method) if method == named or flagged.get(method)]
     if len(chosen) > 1:
         raise click.UsageError("Choose one of --quick, --as-published and --method.")
-    method: Method = chosen[0] if chosen else "default"
-    for option, methods in _SERVES_ONLY.items():
-        if _given(option) and method not in methods:
-            raise click.UsageError(f"--{option.replace('_', '-')} needs --method {methods[0]}.")
-    return method
+    return chosen[0] if chosen else "default"
 
 
-def _print_summary(model: "ModelManifest") -> None:
+def _print_summary(classifier: "wcs.Classifier") -> None:
+    model = classifier.manifest
     if model.index_pages:
         rows = (
             [label.name, label.best_score, shortened("; ".join(label.categories[:4]), 75)]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from wcs_retrieval.files.atomic import atomic_file
-from wcs_schemas.manifests import ModelManifest
+from wcs_retrieval.base.atomic import atomic_file
+from wcs_schemas.manifests import CARD_FILE, REPORT_FILE, ModelManifest
 
 if TYPE_CHECKING:
     from wcs_retrieval.evaluation import Evaluation
@@ -26,19 +26,19 @@ _templates.filters["markdown"] = lambda text: re.sub(
 )
 
 
-def write_model_reports(model: ModelManifest, folder: Path) -> None:
-    _render("card.md", folder / "README.md", model=model)
-    _render("training.html", folder / "report.html", model=model)
+def model_documents(model: ModelManifest) -> dict[str, bytes]:
+    templates = {CARD_FILE: "card.md", REPORT_FILE: "training.html"}
+    return {name: _render(template, model=model) for name, template in templates.items()}
 
 
 def write_evaluation_report(result: "Evaluation", target: Path) -> None:
     """With more labels than a page can show, the matrix keeps those with most errors."""
     errors = [sum(row) - row[label] for label, row in enumerate(result.confusion)]
     shown = sorted(sorted(range(len(errors)), key=lambda label: -errors[label])[:_MATRIX_LABELS])
+    page = _render("evaluation.html", result=result, names=list(result.labels), shown=shown)
     with atomic_file(target) as path:
-        _render("evaluation.html", path, result=result, names=list(result.labels), shown=shown)
+        path.write_bytes(page)
 
 
-def _render(template: str, path: Path, **values: object) -> None:
-    page = _templates.get_template(template).render(values)
-    path.write_text(page, encoding="utf-8", errors="replace")
+def _render(template: str, **values: object) -> bytes:
+    return _templates.get_template(template).render(values).encode(errors="replace")

@@ -1,1 +1,1 @@
-"""Training methods: plain functions that all return a Classifier."""
+"""Training: each method is a list of steps, and each step adds to a draft of the model."""

@@ -2,42 +2,40 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import torch
+from pydantic import BaseModel
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from wcs_retrieval.encoder import Encoder
-from wcs_retrieval.files.atomic import atomic_file
-from wcs_retrieval.progress import log, progress_bar
+from wcs_retrieval.base.atomic import atomic_file
+from wcs_retrieval.base.progress import log, progress_bar
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 
 Batch = TypeVar("Batch")
 
 CHECKPOINT_FILE = "training.safetensors"
 CHECKPOINT_SECONDS = 120.0
-_WARM_UP = 0.1
 
 
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    learning_rate: float = 2e-5
+class Schedule(BaseModel, frozen=True):
+    learning_rate: float = 2e-5  # the usual one for fine-tuning BERT
     layers: int | None = None  # how many of the top layers learn; None is the whole encoder
+    warm_up: float = 0.1  # the share of the steps in which the rate rises, while Adam settles
 
-    def rate(self, step: int) -> float:
-        """A linear warm-up, then a linear fall."""
-        rising = (step + 1) / max(1, round(_WARM_UP * self.steps))
-        falling = (self.steps - step) / ((1 - _WARM_UP) * self.steps)
+    def rate(self, step: int, steps: int) -> float:
+        rising = (step + 1) / max(1, round(self.warm_up * steps))
+        falling = (steps - step) / ((1 - self.warm_up) * steps)
         return self.learning_rate * min(rising, falling, 1)
 
 
 def fit(
-    encoder: Encoder,
+    encoder: TorchEncoder,
     batches: Iterable[Batch],
+    steps: int,
     loss_of: Callable[[Batch], Tensor],
     schedule: Schedule,
     head: Sequence[Tensor] = (),
@@ -55,9 +53,9 @@ def fit(
         )
         losses = _restore(checkpoint, weights, optimizer) if checkpoint else []
         saved = time.monotonic()
-        with progress_bar("Training", schedule.steps - len(losses), "steps") as bar:
-            for batch in islice(batches, len(losses), schedule.steps):
-                optimizer.param_groups[0]["lr"] = schedule.rate(len(losses))
+        with progress_bar("Training", steps - len(losses), "steps") as bar:
+            for batch in islice(batches, len(losses), steps):
+                optimizer.param_groups[0]["lr"] = schedule.rate(len(losses), steps)
                 loss = loss_of(batch)
                 scaler.scale(loss).backward()
                 scaler.unscale_(optimizer)

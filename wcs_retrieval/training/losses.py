@@ -4,11 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-MARGIN = 0.5
 _RANKING_SCALE = 20.0
 
 
-def online_contrastive_loss(similarities: Tensor, positives: Tensor) -> Tensor:
+def online_contrastive_loss(similarities: Tensor, positives: Tensor, margin: float) -> Tensor:
     """Each row is a category: a positive for column `positives[row]`, a negative for the rest.
 
     Only hard pairs count: positives farther than the nearest negative, and the reverse.
@@ -17,7 +16,7 @@ def online_contrastive_loss(similarities: Tensor, positives: Tensor) -> Tensor:
     is_positive = functional.one_hot(positives, similarities.shape[1]).bool()
     near, far = distances[is_positive], distances[~is_positive]
     pulled = near[near > far.min()].square().sum()
-    pushed = functional.relu(MARGIN - far[far < near.max()]).square().sum()
+    pushed = functional.relu(margin - far[far < near.max()]).square().sum()
     return pulled + pushed
 
 

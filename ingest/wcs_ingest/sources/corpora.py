@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from wcs_retrieval.progress import log
+from wcs_retrieval.base.progress import log
 
 _WIKIPEDIA = re.compile(r"https?://([a-z-]+)(?:\.m)?\.wikipedia\.org/")
 _FINGERPRINT_BYTES = 1 << 20

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from wcs_retrieval.errors import WcsError, first_line
-from wcs_retrieval.progress import log
+from wcs_retrieval.base.errors import WcsError, first_line
+from wcs_retrieval.base.progress import log
 
 _TIMEOUT = httpx.Timeout(60, connect=15)
 _FIRST_WAIT_SECONDS = 0.5
@@ -87,9 +87,6 @@ class Download(io.RawIOBase):
         buffer[:count], self._unread = self._unread[:count], self._unread[count:]
         self._position += count
         return count
-
-    def read_up_to(self, size: int) -> bytes:
-        return io.BufferedReader(self).read(size)
 
     def close(self) -> None:
         self._client.close()

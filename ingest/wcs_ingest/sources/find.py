@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
 from urllib.parse import urljoin
 
 from wcs_ingest.options import Selection
-from wcs_ingest.reading import Source
 from wcs_ingest.sources.corpora import CorpusNames
 from wcs_ingest.sources.download import Download, is_url, shown
 from wcs_ingest.sources.hub import HubSource, PaperSource
 from wcs_ingest.sources.mediawiki import XmlSource
-from wcs_ingest.sources.tables import TABLE_SUFFIXES, TableSource
+from wcs_ingest.sources.reading import Source
+from wcs_ingest.sources.tables import TableSource
 from wcs_ingest.sources.vectors import WithVectors
-from wcs_retrieval.errors import WcsError
-from wcs_retrieval.progress import log
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.progress import log
+from wcs_retrieval.tables.hub import HUB
+from wcs_retrieval.tables.reading import TABLE_SUFFIXES
 
 # Also as in enwiki-latest-pages-articles1.xml-p1p41242.bz2.
 _XML_NAME = re.compile(r"\.xml(-p\d+p\d+)?(\.(bz2|gz|xz))?$", re.IGNORECASE)
@@ -58,8 +61,8 @@ def _official(selection: Selection) -> XmlSource:
 
 
 def _named(name: str, selection: Selection, corpora: CorpusNames) -> Iterator[Source]:
-    if name.startswith("hf://"):
-        yield HubSource(name.removeprefix("hf://").removeprefix("datasets/").strip("/"), selection)
+    if name.startswith(HUB):
+        yield HubSource(name.replace(f"{HUB}datasets/", HUB).rstrip("/"), selection)
     elif is_url(name):
         if shown(name).lower().endswith(TABLE_SUFFIXES):
             raise WcsError(f"Only XML exports are streamed. Download {shown(name)} first.")
@@ -94,8 +97,8 @@ def _files(path: Path, embeddings: Path | None) -> list[Path]:
 
 
 def _shards(listing: str) -> list[str]:
-    with Download(listing) as download:
-        lines = download.read_up_to(_MAX_LIST_BYTES).decode(errors="replace")
+    with BufferedReader(Download(listing)) as download:
+        lines = download.read(_MAX_LIST_BYTES).decode(errors="replace")
     names = re.findall(r"^[0-9a-f]{64} [ *](?:\./)?([\w.-]+)\s*$", lines, re.MULTILINE)
     if not (shards := sorted(filter(_XML_NAME.search, names), key=_natural)):
         raise WcsError(f"{shown(listing)} lists no XML file.")

@@ -13,14 +13,14 @@ from xml.etree import ElementTree
 
 from mwparserfromhell.parser import ParserError
 
-from wcs_ingest.pages import Record
-from wcs_ingest.reading import Reading
 from wcs_ingest.sources.corpora import wikipedia_of
 from wcs_ingest.sources.download import Download, NotFound, is_url, shown
+from wcs_ingest.sources.reading import Reading
+from wcs_ingest.sources.records import Record
 from wcs_ingest.sources.wikitext import Wikitext, is_disambiguation, is_hidden_category
 from wcs_ingest.sources.xml_pages import MAX_PAGE_BYTES, Export, Place
-from wcs_retrieval.errors import WcsError
-from wcs_retrieval.progress import log
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.progress import log
 
 _ARTICLES, _FILES, _CATEGORIES = "0", "6", "14"
 

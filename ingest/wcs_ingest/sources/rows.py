@@ -9,11 +9,11 @@ from itertools import chain, islice
 from typing import Any
 
 from wcs_ingest.options import Columns, Selection
-from wcs_ingest.pages import MAX_URL_CHARACTERS, Record
-from wcs_ingest.reading import Reading
 from wcs_ingest.sources.corpora import wikipedia_of
-from wcs_retrieval.errors import WcsError
-from wcs_retrieval.files.tables import Row, find_column
+from wcs_ingest.sources.reading import Reading
+from wcs_ingest.sources.records import MAX_URL_CHARACTERS, Record
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.tables.table import Placed, Row, find_column
 
 USUAL_NAMES = {
     "id": ("id", "page_id", "pageid", "doc_id", "_id"),
@@ -27,11 +27,11 @@ _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 
 
 def records_of(
-    rows: Iterable[tuple[str, Row]], corpus: str, selection: Selection, reading: Reading
+    rows: Iterable[Placed], corpus: str, selection: Selection, reading: Reading
 ) -> Iterator[tuple[Record, Row]]:
-    """`rows` pairs each row with its position. A page on a Wikipedia has that for its corpus."""
+    """A page on a Wikipedia has that for its corpus."""
     rows, name = iter(rows), reading.batch.source
-    head, failure = list[tuple[str, Row]](), None
+    head, failure = list[Placed](), None
     try:
         head.extend(islice(rows, _HEAD_ROWS))
     except WcsError as error:

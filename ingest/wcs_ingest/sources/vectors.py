@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from wcs_ingest.pages import Record
-from wcs_ingest.reading import Reading, Source
 from wcs_ingest.sources.lookup import RowFinder
-from wcs_ingest.sources.parquet import open_parquet, read_batches
+from wcs_ingest.sources.reading import Reading, Source
+from wcs_ingest.sources.records import Record
 from wcs_ingest.sources.rows import USUAL_NAMES
-from wcs_retrieval.arrays import Floats
-from wcs_retrieval.errors import WcsError
-from wcs_retrieval.files.tables import find_column
+from wcs_retrieval.base.arrays import Floats
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.tables.parquet import read_batches, read_parquet
+from wcs_retrieval.tables.table import find_column
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,16 @@ class WithVectors:
             yield record if row is None else record._replace(vector=vectors[row])
 
 
-def vector_column(schema: Any, path: Path) -> str:
+def read_vectors(path: Path) -> Iterator[Floats]:
+    schema = read_parquet(path).schema
     name = find_column(schema.names, ("embedding", "embeddings", "vector", "emb"))
     values = getattr(schema.field(name).type, "value_type", pa.null()) if name else pa.null()
     if not name or not (pa.types.is_floating(values) or pa.types.is_signed_integer(values)):
         raise WcsError(f"{path} needs a column 'embedding' that holds lists of signed numbers.")
-    return name
+    return (_unit_rows(batch[name], path) for batch in read_batches(path, [name]))
 
 
-def unit_rows(column: Any, path: Path) -> Floats:
+def _unit_rows(column: Any, path: Path) -> Floats:
     """float16 rows of unit length, or zeros where a vector is absent or not finite."""
     lengths = column.value_lengths().fill_null(0).to_numpy()
     present = lengths > 0
@@ -68,26 +69,17 @@ def unit_rows(column: Any, path: Path) -> Floats:
 @cache
 def _unpack(path: Path, scratch: Path | None) -> tuple[RowFinder, Floats]:
     """Parquet has no quick way to one row, so the vectors go to a file that has no name."""
+    table = read_parquet(path)
+    ids = find_column(table.columns, USUAL_NAMES["id"])
+    if not ids or not table.length or pa.types.is_nested(table.schema.field(ids).type):
+        raise WcsError(f"{path} needs rows with the columns 'id' and 'embedding'.")
+    finder = RowFinder(id_ for batch in read_batches(path, [ids]) for id_ in batch[ids].to_pylist())
     with tempfile.TemporaryFile(dir=scratch) as spill:
-        with open_parquet(path) as parquet:
-            rows, schema = parquet.metadata.num_rows, parquet.schema_arrow
-            ids = find_column(schema.names, USUAL_NAMES["id"])
-            if not ids or not rows or pa.types.is_nested(schema.field(ids).type):
-                raise WcsError(f"{path} needs rows with the columns 'id' and 'embedding'.")
-            column = vector_column(schema, path)
-            batches = read_batches(parquet, [ids])
-            finder = RowFinder(id_ for batch in batches for id_ in batch[ids].to_pylist())
         widths = set()
-        for vectors in _vectors(path, column):
+        for vectors in read_vectors(path):
             widths.add(vectors.shape[1])
             spill.write(vectors.data)
         if len(widths) > 1:
             raise WcsError(f"The vectors in {path} differ in length.")
         spill.flush()
-        return finder, np.asarray(np.memmap(spill, np.float16, "r", shape=(rows, widths.pop())))
-
-
-def _vectors(path: Path, column: str) -> Iterator[Floats]:
-    with open_parquet(path) as parquet:
-        for batch in read_batches(parquet, [column]):
-            yield unit_rows(batch[column], path)
+        return finder, np.asarray(np.memmap(spill, np.float16, "r", shape=(table.length, *widths)))

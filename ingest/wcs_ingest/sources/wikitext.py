@@ -13,7 +13,7 @@ import mwparserfromhell
 from mwparserfromhell.nodes import ExternalLink, HTMLEntity, Tag, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
-from wcs_ingest.pages import CHARACTERS_PER_WORD
+from wcs_ingest.sources.records import CHARACTERS_PER_WORD
 
 MAX_MARKUP_CHARACTERS = 400_000
 # The parser backtracks on markup that is never closed, so it gets little at a time.

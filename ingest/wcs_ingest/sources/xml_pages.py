@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from io import BufferedReader
 from typing import NamedTuple
 
-from wcs_retrieval.errors import WcsError
+from wcs_retrieval.base.errors import WcsError
 
 MAX_PAGE_BYTES = 16_000_000
 _READ_BYTES = 1 << 16
@@ -27,9 +27,7 @@ class Place(NamedTuple):
     pages: int = 0
 
 
-class Piece(NamedTuple):
-    xml: bytes | None  # None for a page over the limit
-    end: Place
+Piece = tuple[bytes | None, Place]  # a page, or None for one over the limit, and its end
 
 
 class Export:
@@ -59,9 +57,7 @@ class Export:
         """The pages from `start` on. Call `header` first."""
         if start.offset:
             self._chunks, self._buffer = self._decompress(start.offset), bytearray()
-        for piece in self._cut(start.offset):
-            if piece.end > start:
-                yield piece
+        return ((xml, end) for xml, end in self._cut(start.offset) if end > start)
 
     def _cut(self, offset: int) -> Iterator[Piece]:
         buffer, count, oversized = self._buffer, 0, False
@@ -73,7 +69,7 @@ class Export:
                 for part in xml.split(_START)[1:] or [xml]:
                     too_long, oversized = oversized or len(part) > MAX_PAGE_BYTES, False
                     count += 1
-                    yield Piece(None if too_long else _START + part, Place(offset, count))
+                    yield None if too_long else _START + part, Place(offset, count)
             if len(buffer) > MAX_PAGE_BYTES:
                 del buffer[: -len(_END)]
                 oversized = True
@@ -86,7 +82,7 @@ class Export:
         if not buffer.rstrip().endswith(_FOOTER):
             raise self._damaged("it ends early")
         if _START in buffer:
-            yield Piece(bytes(buffer), Place(offset, count + 1))
+            yield bytes(buffer), Place(offset, count + 1)
 
     def _decompress(self, offset: int) -> Iterator[tuple[int | None, bytes]]:
         """Chunks of XML, each with the offset of the bzip2 stream that it opens, if it does."""

@@ -1,0 +1,1 @@
+"""From batches of pages to an index that holds them."""

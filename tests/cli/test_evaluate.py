@@ -1,0 +1,47 @@
+import json
+
+import datasets
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from helpers import BANK, COMET, EXAMPLES, refusal, run
+from wcs_retrieval.cli import evaluate
+
+
+def test_evaluation_agrees_with_scikit_learn(model_folder, classifier, example_texts, tmp_path):
+    texts, labels = example_texts
+    texts, labels = [*texts, f"<script>{COMET}</script>"], [*labels, "Health"]
+    frame = pd.DataFrame({"text": texts, "Label": [label.upper() for label in labels]})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    options = [tmp_path / "a.csv", "--model", model_folder, "--report", tmp_path / "a.html"]
+    result = json.loads(run(evaluate.main, *options, "--json").stdout)
+    predicted = classifier.predict(texts)
+    assert result["accuracy"] == pytest.approx(metrics.accuracy_score(labels, predicted))
+    assert result["macro_f1"] == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
+    matrix = metrics.confusion_matrix(labels, predicted, labels=classifier.labels)
+    assert result["confusion"] == matrix.tolist()
+    assert "&lt;script&gt;A telescope" in (tmp_path / "a.html").read_text()
+    assert "true \\ predicted" in run(evaluate.main, *options).stdout
+
+
+def test_lists_of_true_labels_are_scored_as_several(model_folder):
+    rows = [{"text": COMET, "label": ["Space", "Health"]}, {"text": BANK, "label": ["Finance"]}]
+    options = ["-", "--format", "jsonl", "--model", model_folder, "--json"]
+    result = json.loads(run(evaluate.main, *options, input="\n".join(map(json.dumps, rows))).stdout)
+    assert (result["accuracy"], result["micro_f1"]) == (0.5, 0.8)
+
+
+def test_an_unknown_true_label_or_column_is_named(model_folder):
+    options = ["-", "--format", "csv", "--model", model_folder]
+    assert "'Opera'" in refusal(evaluate.main, *options, input="text,label\nAn aria,Opera")
+    assert "--label-column" in refusal(evaluate.main, *options, input="text,x\nAn aria,Opera")
+    assert "wcs-train" in refusal(evaluate.main, EXAMPLES / "texts.csv", "--model", EXAMPLES)
+
+
+def test_a_hugging_face_data_set_is_read_by_its_class_names(model_folder, tmp_path):
+    data = datasets.Dataset.from_dict({"title": ["", BANK], "body": [COMET, ""], "topic": [1, 0]})
+    data = data.cast_column("topic", datasets.ClassLabel(names=["Finance", "Space"]))
+    data.to_parquet(tmp_path / "test.parquet")
+    result = run(evaluate.main, f"hf://{tmp_path}", "--model", model_folder, "--json")
+    assert json.loads(result.stdout)["accuracy"] == 1

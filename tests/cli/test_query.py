@@ -1,0 +1,19 @@
+from helpers import LABELS, csv_rows, refusal, run
+from wcs_retrieval.cli.query import main
+
+
+def test_the_command_shows_pages_and_writes_pairs(index_folder, tmp_path):
+    options = ["--labels", LABELS, "--index", index_folder]
+    shown = run(main, *options, "--threshold", -1, "--pairs", tmp_path / "pairs.csv").stdout
+    assert sum(line.startswith(("  0.", "  -0.")) for line in shown.splitlines()) == 300
+    pairs = csv_rows((tmp_path / "pairs.csv").read_text())
+    assert {"category": "Ball games", "label": "Sports", "positive": "1"} in pairs
+    assert {"category": "Ball games", "label": "Space", "positive": "0"} in pairs
+    assert not any("Articles with" in pair["category"] for pair in pairs)
+    assert "Sports (2 pages)" in run(main, *options, "--top", 2).stdout
+
+
+def test_a_missing_or_newer_index_is_named(index_copy, tmp_path):
+    assert "wcs-ingest" in refusal(main, "--labels", LABELS, "--index", tmp_path / "none")
+    (index_copy / "index.json").write_text('{"format_version": 99}')
+    assert "Upgrade" in refusal(main, "--labels", LABELS, "--index", index_copy)

@@ -1,0 +1,79 @@
+import pytest
+
+from wcs_retrieval import WcsError
+from wcs_retrieval.labels import Term, check_template
+from wcs_retrieval.labels.parsing import MAX_LABELS, read_labels, split_name
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("Art & Design", ["Art", "Design"]),
+        ("food/drink", ["food", "drink"]),
+        ("ART & DESIGN", ["ART", "DESIGN"]),
+        ("RailwayStation", ["Railway station"]),
+        ("late_delivery", ["late delivery"]),
+        *((name, [name]) for name in ("TCP/IP", "R&D", "R & D", "iPhone", "C#", "AT&T", "I/O")),
+    ],
+)
+def test_compound_names_are_split_and_others_kept(name, parts):
+    assert split_name(name) == parts
+
+
+def test_aliases_and_descriptions_keep_the_users_spelling():
+    labels = read_labels(["Mx = Maths", 'Pets = "Dogs = friends."', "Mx = Logic"])
+    assert labels.names == ("Mx", "Pets")
+    assert labels.terms == (Term(0, "Maths"), Term(0, "Logic"), Term(1, "Pets", "Dogs = friends."))
+    assert labels.prompts("On {}") == ["On Maths", "On Logic", "Dogs = friends."]
+
+
+def test_quotes_around_a_name_are_no_part_of_it():
+    assert read_labels(['"Tea" = "Hot."', "Jam"]) == read_labels(['"Tea = ""Hot."""', '"Jam"'])
+
+
+def test_a_part_that_labels_share_is_not_matched_alone():
+    labels = read_labels(["Sports/Tennis", "Sports/Golf", "Sports"])
+    assert [term.name for term in labels.terms] == ["Sports / Tennis", "Sports / Golf", "Sports"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Café\r\n\r\n  Tea, hot \r\n",
+        'Café;;\n;;\n"Tea, hot";;',
+        "# Topics\n- Café\n- Tea, hot\n",
+        "1. Café\r2. Tea, hot\r3. Café",
+    ],
+)
+def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
+    (tmp_path / "labels.txt").write_bytes(content.encode(encoding))
+    assert read_labels(tmp_path / "labels.txt") == read_labels(["Café", "Tea, hot"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([], "no labels"),
+        (["Tea", "Tea = Chai"], "only one label"),
+        (["Tea", "tea"], "line 2: 'tea' and 'Tea' differ only in case"),
+        (["Tea =", "Jam"], "line 1"),
+        (["", "Label", "Tea", "Jam"], "line 2: 'Label' looks like a heading"),
+        (["My topics:", "Tea", "Jam"], "looks like a heading"),
+        (["Tea = Drink", "Milk = Drink"], "both matched by 'Drink'"),
+        (["x" * 3000, "Jam"], "over 2,000 characters"),
+        (map(str, range(MAX_LABELS + 1)), "over the limit"),
+    ],
+)
+def test_bad_labels_are_named(lines, message):
+    with pytest.raises(WcsError, match=message):
+        read_labels(lines)
+
+
+def test_braces_in_names_and_templates_stay_text():
+    assert read_labels(["{0}", "{x}"]).prompts(check_template("{y} {label}")) == [
+        "{y} {0}",
+        "{y} {x}",
+    ]
+    with pytest.raises(WcsError, match="needs"):
+        check_template("No gap")

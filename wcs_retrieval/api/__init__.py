@@ -1,0 +1,1 @@
+"""The two public calls that join several layers: `train` and `load`."""

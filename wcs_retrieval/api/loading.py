@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
+from wcs_retrieval.model import Classifier
+from wcs_retrieval.model.folder import read_parts
+from wcs_retrieval.settings import AUTOMATIC, DEFAULT_MODEL, Hardware
+from wcs_schemas.manifests import CARD_FILE, REPORT_FILE
+
+
+def load(folder: str | Path = DEFAULT_MODEL, hardware: Hardware = AUTOMATIC) -> Classifier:
+    """Load a model folder that `wcs-train` or `Classifier.save` wrote."""
+    manifest, scorers, categories = read_parts(Path(folder))
+    encoder = TorchEncoder(str(folder), hardware, manifest.max_tokens)
+    pages = (Path(folder, name) for name in (CARD_FILE, REPORT_FILE))
+    documents = {page.name: page.read_bytes() for page in pages if page.exists()}
+    return Classifier(encoder, scorers, manifest, categories, documents)

@@ -1,0 +1,78 @@
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from inspect import signature
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypedDict, Unpack
+
+from wcs_retrieval.base.atomic import check_replaceable
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.stages import stage_folder
+from wcs_retrieval.index import Index
+from wcs_retrieval.labels import LabelSource
+from wcs_retrieval.labels.parsing import read_labels
+from wcs_retrieval.model import Classifier
+from wcs_retrieval.reports import model_documents
+from wcs_retrieval.settings import AUTOMATIC, Hardware, Method, VocabularyModels
+from wcs_retrieval.training.draft import Draft
+from wcs_retrieval.training.methods.default import default
+from wcs_retrieval.training.methods.published import published
+from wcs_retrieval.training.methods.vocabulary import vocabulary
+from wcs_retrieval.training.recipe import Recipe
+from wcs_schemas.manifests import MODEL_MANIFEST
+
+METHODS: dict[Method, Callable[..., Recipe]] = {
+    "default": partial(default, False),
+    "quick": partial(default, True),
+    "published": published,
+    "vocabulary": vocabulary,
+}
+
+
+class Options(TypedDict, total=False):
+    template: str | None
+    encoder: str | None
+    any_language: bool
+    threshold: float | None
+    iterations: int | None
+    vocabulary_models: VocabularyModels | None
+
+
+def train(
+    labels: LabelSource,
+    index: Index | None = None,
+    *,
+    texts: Iterable[object] | None = None,
+    method: Method | Recipe = "default",
+    out: str | Path | None = None,
+    seed: int = 0,
+    hardware: Hardware = AUTOMATIC,
+    **options: Unpack[Options],
+) -> Classifier:
+    """Train a classifier for `labels`: a list of lines, or the path of a labels file.
+
+    `texts` are unlabelled texts to adapt to. `options` go to the method, which refuses any that
+    it does not use. With `out`, the model is saved there, and an interrupted run resumes.
+    """
+    recipe = _recipe(method, {k: v for k, v in options.items() if v is not None and v is not False})
+    draft = Draft(read_labels(labels), index, texts, seed, hardware)
+    if out:
+        check_replaceable(Path(out), MODEL_MANIFEST)
+    with TemporaryDirectory() as spare, stage_folder(Path(out or spare)) as draft.stages:
+        classifier = recipe.follow(draft)
+        classifier = replace(classifier, documents=model_documents(classifier.manifest))
+        if out:
+            classifier.save(out)
+    return classifier
+
+
+def _recipe(method: Method | Recipe, options: dict[str, object]) -> Recipe:
+    if not isinstance(method, Recipe) and method not in METHODS:
+        raise WcsError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    for option in options:
+        users = [name for name, make in METHODS.items() if option in signature(make).parameters]
+        if method not in users:
+            advice = f"It needs --method {users[0]}" if users else "Leave it out"
+            raise WcsError(f"This method does not use {option!r}. {advice}.")
+    return method if isinstance(method, Recipe) else METHODS[method](**options)

@@ -1,0 +1,1 @@
+"""Putting a classifier to work on the user's data."""

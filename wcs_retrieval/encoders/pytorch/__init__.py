@@ -1,0 +1,1 @@
+"""The encoder that runs on torch, which ingest, training and classifying all use."""

@@ -1,0 +1,176 @@
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from wcs_retrieval.base.arrays import Floats
+from wcs_retrieval.base.errors import WcsError, first_line
+from wcs_retrieval.encoders import Role
+from wcs_retrieval.encoders.folder import locate, read_prefixes, write_prefixes
+from wcs_retrieval.encoders.probes import same_encoder
+from wcs_retrieval.encoders.pytorch.hardware import (
+    choose_device,
+    choose_dtype,
+    length_sorted_batches,
+)
+from wcs_retrieval.encoders.pytorch.network import Network, Tokens
+from wcs_retrieval.encoders.pytorch.packed import load_packed
+from wcs_retrieval.settings import AUTOMATIC, MAX_TOKENS, MAX_WORDS, Hardware
+from wcs_schemas.manifests import EncoderRecord
+
+_TEXTS_SORTED_TOGETHER = 2048
+_MAX_WORD_CHARACTERS = 40
+
+_PROBES = (
+    "The river floods the valley every spring, and farmers plant rice when it falls.",
+    "Symphonies in minor keys",
+    "In 1969, 3 engineers patented a faster way to sort magnetic tape.",
+)
+
+
+class TorchEncoder:
+    """Turns texts into unit vectors, in length-sorted batches under a token budget."""
+
+    def __init__(
+        self, name: str, hardware: Hardware = AUTOMATIC, max_tokens: int = MAX_TOKENS
+    ) -> None:
+        self.device = choose_device(hardware)
+        self.dtype = choose_dtype(hardware, self.device)
+        folder = locate(name)
+        self.name = str(folder.resolve()) if Path(name).is_dir() else name
+        self.network = _load_network(name, folder, self.device, self.dtype)
+        self.max_tokens = min(max_tokens, self.network.max_positions)
+        self.texts_at_once = 512 if self.device.type == "cpu" else 8192
+        self.tokenizer = self.network.tokenizer
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(self.max_tokens)
+        self._prefixes = dict(zip(("query", "passage"), read_prefixes(name, folder), strict=True))
+
+    @classmethod
+    def from_record(cls, record: EncoderRecord, hardware: Hardware = AUTOMATIC) -> "TorchEncoder":
+        """The encoder that made an index, refused if its weights have changed since."""
+        encoder = cls(record.name, hardware, record.max_tokens)
+        if not same_encoder(encoder.record(record.max_words), record):
+            raise WcsError(
+                f"The weights of {record.name} have changed since the index was made. Restore "
+                f"them, or run: wcs-ingest reembed --encoder {record.name}"
+            )
+        return encoder
+
+    def record(self, max_words: int = MAX_WORDS) -> EncoderRecord:
+        return EncoderRecord(
+            name=self.name,
+            dimension=self.network.dimension,
+            max_words=max_words,
+            max_tokens=self.max_tokens,
+            probes=dict(zip(_PROBES, self.embed(_PROBES).astype(float).round(5), strict=True)),
+        )
+
+    def embed(
+        self,
+        texts: Sequence[str],
+        role: Role = "passage",
+        windows: int = 1,
+        advance: Callable[[float], object] = lambda texts: None,
+    ) -> Floats:
+        """One vector per text: the mean of its first `windows` windows, weighted by length.
+
+        `advance` hears of each batch, as a number of texts.
+        """
+        vectors = np.empty((len(texts), self.network.dimension), np.float32)
+        with torch.inference_mode():
+            for start, tokenized in self._tokenize_ahead(texts, role, windows):
+                sequences = [window for text in tokenized for window in text]
+                parts = []
+                for part in self._run_batches(sequences):
+                    parts.append(part)
+                    advance(len(part[0]) * len(tokenized) / len(sequences))
+                vectors[start : start + len(tokenized)] = _pool(_in_order(parts), tokenized)
+        return vectors
+
+    def forward(self, texts: Sequence[str], role: Role = "query") -> Tensor:
+        """Vectors that gradients flow through. Each distinct text is encoded once."""
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        sequences = [text[0] for text in self.tokenize(list(rows), role)]
+        order = torch.tensor([rows[text] for text in texts], device=self.device)
+        # Each batch converts the weights and adds up their gradients, so fewer are faster.
+        return _in_order(self._run_batches(sequences, widen=4)).index_select(0, order)
+
+    def tokenize(self, texts: Sequence[str], role: Role, windows: int = 1) -> list[list[Tokens]]:
+        # A word is at least one token, so nothing past this many words can be needed.
+        words = self.max_tokens * windows
+        lead = re.compile(rf"(?:\s*+\S++){{0,{words}}}")
+        cut = []
+        for text in texts:
+            match = lead.match(text, endpos=words * _MAX_WORD_CHARACTERS)
+            # Half of a surrogate pair, which JSON allows, would stop the tokenizer.
+            start = match[0].lstrip().encode(errors="ignore").decode() if match else ""
+            cut.append(self._prefixes[role] + start)
+        return [
+            [encoding.ids, *(more.ids for more in encoding.overflowing[: windows - 1])]
+            if windows > 1
+            else [encoding.ids]
+            for encoding in self.tokenizer.encode_batch_fast(cut)
+        ]
+
+    def save(self, folder: Path) -> None:
+        self.network.save(folder)
+        write_prefixes(folder, self._prefixes["query"], self._prefixes["passage"])
+
+    def _tokenize_ahead(
+        self, texts: Sequence[str], role: Role, windows: int
+    ) -> Iterator[tuple[int, list[list[Tokens]]]]:
+        """Tokenise each chunk while the network runs on the one before."""
+
+        def chunk(start: int) -> list[list[Tokens]]:
+            return self.tokenize(texts[start : start + _TEXTS_SORTED_TOGETHER], role, windows)
+
+        with ThreadPoolExecutor(1) as pool:
+            upcoming = pool.submit(chunk, 0)
+            for start in range(0, len(texts), _TEXTS_SORTED_TOGETHER):
+                current = upcoming.result()
+                upcoming = pool.submit(chunk, start + _TEXTS_SORTED_TOGETHER)
+                yield start, current
+
+    def _run_batches(
+        self, sequences: Sequence[Tokens], widen: int = 1
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        for rows in length_sorted_batches(sequences, self.device, widen):
+            yield rows, functional.normalize(self.network([sequences[row] for row in rows]))
+
+
+def _in_order(parts: Iterable[tuple[list[int], Tensor]]) -> Tensor:
+    rows, vectors = zip(*parts, strict=True)
+    order = torch.from_numpy(np.argsort(np.concatenate(rows)))
+    return torch.cat(vectors).index_select(0, order.to(vectors[0].device))
+
+
+def _pool(vectors: Tensor, tokenized: list[list[Tokens]]) -> Floats:
+    vectors = vectors.cpu()
+    if len(vectors) > len(tokenized):
+        owners = torch.tensor([row for row, text in enumerate(tokenized) for _ in text])
+        lengths = torch.tensor([len(window) for text in tokenized for window in text])
+        sums = vectors.new_zeros(len(tokenized), vectors.shape[1])
+        vectors = functional.normalize(sums.index_add_(0, owners, vectors * lengths[:, None]))
+    if not vectors.isfinite().all():
+        raise WcsError("The encoder overflowed at this precision. Try --precision float32.")
+    return vectors.numpy()
+
+
+def _load_network(name: str, folder: Path, device: torch.device, dtype: torch.dtype) -> Network:
+    try:
+        if packed := load_packed(folder, device, dtype):
+            return packed
+        from wcs_retrieval.encoders.pytorch.general import GeneralNetwork
+
+        return GeneralNetwork(folder, device, dtype)
+    except Exception as error:  # safetensors and tokenizers raise bare Exceptions.
+        raise WcsError(
+            f"Cannot load {name} as a sentence-transformers model with safetensors weights "
+            f"({first_line(error)})."
+        ) from error

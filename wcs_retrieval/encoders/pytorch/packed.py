@@ -1,0 +1,194 @@
+"""BERT and MPNet encoders, run on packed tokens.
+
+The linear layers, which are nearly all the work, never see padding. Reading the weights
+directly also saves the seconds that importing transformers takes.
+"""
+
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+
+from wcs_retrieval.encoders.folder import WEIGHTS, read_json
+from wcs_retrieval.encoders.pytorch.kernels import PreparedLinear, attend, can_prepare
+from wcs_retrieval.encoders.pytorch.layout import Layout
+from wcs_retrieval.encoders.pytorch.network import Tokens
+
+# What each architecture calls its query, key, value, output and normalising weights.
+_ATTENTION_NAMES = {
+    "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
+    "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
+}
+_POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+
+
+def load_packed(folder: Path, device: torch.device, dtype: torch.dtype) -> "PackedNetwork | None":
+    """None for a model with any feature that this module does not implement."""
+    config = read_json(folder / "config.json")
+    modules = [module["type"].rpartition(".")[2] for module in read_json(folder / "modules.json")]
+    pooling = _read_pooling(folder)
+    if not (
+        modules in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
+        and pooling in _POOLINGS.values()
+        and config.get("model_type") in _ATTENTION_NAMES
+        and config.get("hidden_act") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and "auto_map" not in config
+        and not read_json(folder / "sentence_bert_config.json").get("do_lower_case")
+        and all((folder / name).exists() for name in (WEIGHTS, "tokenizer.json"))
+    ):
+        return None
+    weights = load_file(folder / WEIGHTS)
+    if "embeddings.LayerNorm.weight" not in weights:
+        return None
+    return PackedNetwork(folder, weights, pooling == "cls", device, dtype)
+
+
+def _read_pooling(folder: Path) -> str | None:
+    config = read_json(folder / "1_Pooling" / "config.json")
+    modes = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
+    if not config.get("include_prompt", True):
+        return None
+    return _POOLINGS.get(modes[0]) if len(modes) == 1 else config.get("pooling_mode")
+
+
+class PackedNetwork:
+    def __init__(
+        self,
+        folder: Path,
+        weights: dict[str, Tensor],
+        pools_first_token: bool,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> None:
+        self._config = config = read_json(folder / "config.json")
+        self._is_mpnet = config["model_type"] == "mpnet"
+        self._first_position = 2 if self._is_mpnet else 0
+        self._pools_first_token = pools_first_token
+        self._device, self._dtype = device, dtype
+        # Held in memory, because saving may replace the folder that they came from.
+        self._files = {
+            path.relative_to(folder): path.read_bytes()
+            for pattern in ("*config*.json", "*token*.json", "modules.json", "[12]_*/config.json")
+            for path in folder.glob(pattern)
+        }
+        self._stored = weights
+        self._prepares = can_prepare(device, dtype)
+        self._prepared: dict[str, PreparedLinear] = {}
+        self._weights = self._placed(weights)
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.dimension: int = config["hidden_size"]
+        self.max_positions: int = config["max_position_embeddings"] - self._first_position
+
+    def __call__(self, sequences: Sequence[Tokens]) -> Tensor:
+        layout = Layout(sequences, self._device)
+        bias = self._attention_bias(layout)
+        states = self._embed(layout)
+        for layer in range(self._config["num_hidden_layers"]):
+            states = self._layer(f"encoder.layer.{layer}", states, layout, bias)
+        padded = layout.pad(states)
+        if self._pools_first_token:
+            return padded[:, 0].float()
+        real = layout.real.unsqueeze(-1)
+        return (padded * real).sum(1, dtype=torch.float32) / real.sum(1)
+
+    @contextmanager
+    def tuning(self, layers: int | None) -> Iterator[list[Tensor]]:
+        depth = self._config["num_hidden_layers"]
+        top = tuple(f"encoder.layer.{n}." for n in range(depth)[-(layers or depth) :])
+        prefixes = top if layers else ("encoder.", "embeddings.")
+        tuned = {
+            name: weight.to(self._device, torch.float32, copy=True).requires_grad_()
+            for name, weight in self._stored.items()
+            if name.startswith(prefixes) and weight.is_floating_point()
+        }
+        self._weights |= tuned
+        try:
+            yield list(tuned.values())
+        finally:
+            self._stored |= {name: weight.detach().cpu() for name, weight in tuned.items()}
+            self._weights |= self._placed({name: self._stored[name] for name in tuned})
+            self._prepared.clear()
+
+    def save(self, folder: Path) -> None:
+        for name, content in self._files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(content)
+        save_file(self._stored, folder / WEIGHTS, metadata={"format": "pt"})
+        shutil.copymode(folder / "config.json", folder / WEIGHTS)
+
+    def _placed(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A prepared layer makes its own copy, so there a converted one would only take memory."""
+        dtype = None if self._prepares else self._dtype
+        return {name: weight.to(self._device, dtype) for name, weight in weights.items()}
+
+    def _embed(self, layout: Layout) -> Tensor:
+        states = self._look_up("embeddings.word_embeddings", layout.ids) + self._look_up(
+            "embeddings.position_embeddings", layout.positions + self._first_position
+        )
+        if not self._is_mpnet:
+            states = states + self._weight("embeddings.token_type_embeddings.weight")[0]
+        return self._normalise("embeddings.LayerNorm", states)
+
+    def _attention_bias(self, layout: Layout) -> Tensor | None:
+        bias = self._relative_position_bias(layout.width) if self._is_mpnet else None
+        if layout.is_full:
+            return bias
+        padding = torch.where(layout.real, 0, -math.inf).to(self._dtype)[:, None, None]
+        return padding if bias is None else padding + bias
+
+    def _relative_position_bias(self, width: int) -> Tensor:
+        """MPNet's 16 buckets each way: one per distance below 8, logarithmic from there to 128."""
+        positions = torch.arange(width, device=self._device)
+        offsets = positions - positions[:, None]
+        distances = offsets.abs()
+        far = 8 + (torch.log(distances.clamp(min=8) / 8) / math.log(16) * 8).long()
+        buckets = torch.where(distances < 8, distances, far.clamp(max=15)) + 16 * (offsets > 0)
+        bias = self._look_up("encoder.relative_attention_bias", buckets)
+        return bias.permute(2, 0, 1).unsqueeze(0).contiguous()
+
+    def _layer(self, name: str, states: Tensor, layout: Layout, bias: Tensor | None) -> Tensor:
+        *inputs, output, norm = (
+            f"{name}.attention.{part}" for part in _ATTENTION_NAMES[self._config["model_type"]]
+        )
+        projected = layout.pad(self._linear(states, *inputs))
+        heads = projected.unflatten(2, (3, self._config["num_attention_heads"], -1))
+        attended = attend(heads.permute(2, 0, 3, 1, 4), bias)
+        attended = self._linear(layout.pack(attended.transpose(1, 2)), output)
+        states = self._normalise(norm, attended.add_(states))
+        inner = self._linear(states, f"{name}.intermediate.dense", gelu=True)
+        outer = self._linear(inner, f"{name}.output.dense")
+        return self._normalise(f"{name}.output.LayerNorm", outer.add_(states))
+
+    def _weight(self, name: str) -> Tensor:
+        return self._weights[name].to(self._dtype)
+
+    def _look_up(self, name: str, indices: Tensor) -> Tensor:
+        return functional.embedding(indices, self._weights[f"{name}.weight"]).to(self._dtype)
+
+    def _linear(self, states: Tensor, *names: str, gelu: bool = False) -> Tensor:
+        """The named layers' outputs, side by side."""
+
+        def joined(part: str) -> Tensor:
+            parts = [self._weight(f"{name}.{part}") for name in names]
+            return torch.cat(parts) if parts[1:] else parts[0]
+
+        if self._prepares and not self._weights[f"{names[0]}.weight"].requires_grad:
+            if names[0] not in self._prepared:
+                self._prepared[names[0]] = PreparedLinear(joined("weight"), joined("bias"))
+            return self._prepared[names[0]](states, gelu)
+        outputs = functional.linear(states, joined("weight"), joined("bias"))
+        return functional.gelu(outputs) if gelu else outputs
+
+    def _normalise(self, name: str, states: Tensor) -> Tensor:
+        weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+        return functional.layer_norm(
+            states, weight.shape, weight, bias, self._config["layer_norm_eps"]
+        )

@@ -1,0 +1,133 @@
+"""Scoring a classifier against true labels."""
+
+import heapq
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn import metrics
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from wcs_retrieval.base.arrays import Floats
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.progress import log
+from wcs_retrieval.model.classifier import Classifier
+from wcs_retrieval.tables.texts import Texts, as_text
+
+_CALIBRATION_BINS = 10
+_MISTAKES = 25
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    precision: float
+    recall: float
+    f1: float
+    texts: int
+
+
+@dataclass(frozen=True, order=True)
+class Mistake:
+    score: float
+    text: str
+    true: str
+    predicted: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Macro figures average over the labels that are true or predicted at least once.
+
+    With several true labels a text, accuracy needs them all, and the last three are left empty.
+    """
+
+    texts: int
+    accuracy: float
+    macro_precision: float
+    macro_recall: float
+    macro_f1: float
+    micro_f1: float
+    labels: dict[str, LabelScores]
+    calibration_error: float | None
+    confusion: list[list[int]]  # a row per true label, a column per predicted one
+    mistakes: list[Mistake]
+
+
+def evaluate(
+    classifier: Classifier, texts: Texts, label_column: str, any_language: bool = False
+) -> Evaluation:
+    names = classifier.labels
+    truths = _read_truths((row.get(label_column) for row in texts.table.rows()), names)
+    multi_label = any(len(truth) > 1 for truth in truths)
+    labelled = (text for text, truth in zip(texts, truths, strict=True) if truth)
+    truths = [truth for truth in truths if truth]
+    predictions: list[list[int]] = []
+    confidences: list[float] = []
+    mistakes: list[Mistake] = []
+    decisions = classifier.decide(labelled, any_language=any_language, total=len(truths))
+    for truth, decision in zip(truths, decisions, strict=True):
+        chosen = decision.applying() if multi_label else decision.top()
+        predictions.append(sorted(map(names.index, chosen)))
+        confidences.append(max(chosen.values(), default=0))
+        if chosen and not multi_label and predictions[-1] != truth:
+            mistake = Mistake(confidences[-1], decision.text[:500], names[truth[0]], *chosen)
+            mistakes = heapq.nlargest(_MISTAKES, [*mistakes, mistake])
+    indicators = MultiLabelBinarizer(classes=range(len(names)), sparse_output=True).fit_transform
+    true_table, predicted_table = indicators(truths), indicators(predictions)
+    precision, recall, f1, counts = metrics.precision_recall_fscore_support(
+        true_table, predicted_table, zero_division=0
+    )
+    seen = np.ravel((true_table + predicted_table).sum(0)) > 0
+    correct = np.array([a == b for a, b in zip(truths, predictions, strict=True)], float)
+    return Evaluation(
+        texts=len(truths),
+        accuracy=float(correct.mean()),
+        macro_precision=float(precision[seen].mean()),
+        macro_recall=float(recall[seen].mean()),
+        macro_f1=float(f1[seen].mean()),
+        micro_f1=float(metrics.f1_score(true_table, predicted_table, average="micro")),
+        labels={
+            name: LabelScores(float(precision[n]), float(recall[n]), float(f1[n]), int(counts[n]))
+            for n, name in enumerate(names)
+        },
+        calibration_error=None
+        if multi_label
+        else calibration_error(np.array(confidences), correct),
+        confusion=[] if multi_label else (true_table.T @ predicted_table).toarray().tolist(),
+        mistakes=mistakes,
+    )
+
+
+def calibration_error(confidences: Floats, correct: Floats) -> float:
+    """The expected calibration error, over ten bins of equal width."""
+    bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidences - correct)).sum() / len(bins))
+
+
+def _read_truths(cells: Iterable[object], names: Sequence[str]) -> list[list[int]]:
+    numbers = {name.casefold(): number for number, name in enumerate(names)}
+    truths = []
+    for row, cell in enumerate(cells, 1):
+        found = [" ".join(name.split()) for name in map(as_text, _as_list(cell)) if name]
+        if unknown := [name for name in found if name.casefold() not in numbers]:
+            raise WcsError(
+                f"Row {row} has the true label {unknown[0]!r}, which the model lacks. Its labels "
+                f"are {', '.join(map(repr, names[:30]))}. Use those names, or train with this one."
+            )
+        truths.append(sorted({numbers[name.casefold()] for name in found}))
+    unlabelled = truths.count([])
+    if unlabelled == len(truths):
+        raise WcsError("No row has a true label, so there is nothing to score.")
+    if unlabelled:
+        log.warning(f"Left out {unlabelled:,} rows that have no true label.")
+    return truths
+
+
+def _as_list(cell: object) -> list[object]:
+    """CSV holds a list as JSON."""
+    if isinstance(cell, str) and cell.startswith('["'):
+        with suppress(ValueError):
+            cell = json.loads(cell)
+    return cell if isinstance(cell, list) else [cell]

@@ -1,1 +1,0 @@
-"""Reading the files that users bring, and writing results."""

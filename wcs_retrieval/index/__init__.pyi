@@ -1,0 +1,16 @@
+from .folder import hold_index as hold_index
+from .inspection import status as status
+from .location import Destination as Destination
+from .opening import Index as Index
+from .opening import open_index as open_index
+from .pages import BATCH_PAGES as BATCH_PAGES
+from .pages import PAYLOAD as PAYLOAD
+from .pages import Page as Page
+from .pages import PageTable as PageTable
+from .reembedding import replacing_vectors as replacing_vectors
+from .stores import Ranking as Ranking
+from .stores import VectorStore as VectorStore
+from .transfer import pull as pull
+from .transfer import push as push
+from .transfer import rebuild as rebuild
+from .writer import Writer as Writer

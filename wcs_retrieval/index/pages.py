@@ -1,0 +1,89 @@
+"""Pages as the index stores them: one at a time, and many as Arrow columns."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from wcs_retrieval.base.arrays import Floats
+from wcs_schemas.collection import PagePayload, page_id
+
+# The catalog's row group. DuckDB rewrites an unfinished one at every checkpoint.
+BATCH_PAGES = 8192
+PAYLOAD = pa.schema(
+    [(name, pa.string()) for name in ("corpus", "source_id", "title", "url", "text")]
+    + [(name, pa.list_(pa.string())) for name in ("categories", "maintenance_categories")]
+)
+
+
+class Page(NamedTuple):
+    id: int
+    digest: int
+    payload: PagePayload
+
+    @classmethod
+    def of(cls, payload: PagePayload) -> "Page":
+        parts = [payload["title"], payload["url"], payload["text"], *payload["categories"], ""]
+        digest = sha256("\0".join(parts + payload["maintenance_categories"]).encode()).digest()
+        id_ = page_id(payload["corpus"], payload["source_id"])
+        return cls(id_, int.from_bytes(digest[:8], signed=True), payload)
+
+    def hiding(self, hidden: Collection[str]) -> "Page":
+        """This page with the `hidden` categories marked as maintenance."""
+        moved = [name for name in self.payload["categories"] if name in hidden]
+        if not moved:
+            return self
+        payload = self.payload.copy()
+        payload["categories"] = [name for name in payload["categories"] if name not in hidden]
+        payload["maintenance_categories"] = sorted(payload["maintenance_categories"] + moved)
+        return Page.of(payload)
+
+
+@dataclass(frozen=True)
+class PageTable:
+    """Arrow columns reach another process and DuckDB without conversion."""
+
+    columns: Any  # the payload's, then id and digest
+
+    @classmethod
+    def of(cls, pages: Iterable[Page]) -> "PageTable":
+        pages = list(pages)
+        return cls(
+            pa.Table.from_pylist([page.payload for page in pages], PAYLOAD)
+            .append_column("id", pa.array([page.id for page in pages], pa.int64()))
+            .append_column("digest", pa.array([page.digest for page in pages], pa.int64()))
+        )
+
+    @classmethod
+    def split(cls, table: Any) -> tuple["PageTable", Floats]:
+        """The pages and the vectors of a table that has both, and at least one row."""
+        blobs = table["vector"].combine_chunks()
+        values = len(blobs) * len(blobs[0].as_py()) // 2
+        vectors = np.frombuffer(blobs.buffers()[-1], "<f2", values).reshape(len(blobs), -1)
+        return cls(table.drop_columns("vector")), vectors
+
+    def with_vectors(self, vectors: Floats) -> Any:
+        """The columns of the catalog's `pages`."""
+        halves = np.ascontiguousarray(vectors, "<f2")
+        buffers = [None, pa.py_buffer(halves)]
+        blobs = pa.Array.from_buffers(pa.binary(halves[0].nbytes), len(self), buffers)
+        return self.columns.append_column("vector", blobs)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __iter__(self) -> Iterator[Page]:
+        return map(Page, self.values("id"), self.values("digest"), self.rows(PAYLOAD.names))
+
+    def take(self, rows: Sequence[int]) -> "PageTable":
+        return PageTable(self.columns.take(pa.array(rows, pa.int64())))
+
+    def values(self, column: str) -> list[Any]:
+        return list(self.columns[column].to_pylist())
+
+    def rows(self, fields: Sequence[str]) -> list[Any]:
+        """A dictionary for each page."""
+        return list(self.columns.select(fields).to_pylist())

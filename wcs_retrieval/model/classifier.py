@@ -1,0 +1,89 @@
+"""A trained classifier."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from more_itertools import chunked
+from numpy.typing import NDArray
+
+from wcs_retrieval.base.arrays import Floats, softmax
+from wcs_retrieval.base.atomic import atomic_folder
+from wcs_retrieval.base.progress import progress_bar
+from wcs_retrieval.encoders import Encoder
+from wcs_retrieval.encoders.language import check_language
+from wcs_retrieval.model.decision import Decision
+from wcs_retrieval.model.folder import write_parts
+from wcs_retrieval.model.scoring import Scorer, score
+from wcs_retrieval.settings import DEFAULT_MODEL
+from wcs_retrieval.tables.texts import as_texts
+from wcs_schemas.manifests import MODEL_MANIFEST, ModelManifest
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Classifier:
+    """Texts may be any iterable: a list, a pandas column, a batch in `datasets.map`."""
+
+    encoder: Encoder
+    scorers: Sequence[Scorer]
+    manifest: ModelManifest  # the calibration, the labels, and how the model was made
+    categories: Floats  # a vector for each category in the manifest, to explain decisions by
+    documents: Mapping[str, bytes]  # pages for people to read, by file name
+
+    def __repr__(self) -> str:
+        return f"<Classifier for {len(self.labels)} labels, {self.manifest.method}>"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """In the order that the user wrote them."""
+        return [label.name for label in self.manifest.labels]
+
+    @property
+    def classes_(self) -> NDArray[np.object_]:
+        """The labels, sorted: scikit-learn's metrics assume that order of probabilities."""
+        return np.array(sorted(self.labels), object)
+
+    def predict(
+        self, texts: Iterable[object], *, allow_none: bool = False, any_language: bool = False
+    ) -> list[str | None]:
+        """Each text's label. None for an empty text and, if allowed, for one that fits none."""
+        return [
+            None if allow_none and not decision.fits else next(iter(decision.top()), None)
+            for decision in self.decide(texts, any_language=any_language)
+        ]
+
+    def predict_proba(self, texts: Iterable[object], *, any_language: bool = False) -> Floats:
+        """A row for each text and a column for each of `classes_`. An empty text's row is NaN."""
+        rows = [one.probabilities for one in self.decide(texts, any_language=any_language)]
+        return np.reshape(rows, (len(rows), len(self.labels)))[:, np.argsort(self.labels)]
+
+    def decide(
+        self, texts: Iterable[object], *, any_language: bool = False, total: int | None = None
+    ) -> Iterator[Decision]:
+        """A stream of decisions, with runners-up, further labels and explanations.
+
+        `total` is the number of texts, for the progress bar.
+        """
+        labels, calibration = self.manifest.labels, self.manifest.calibration
+        owners = np.array(self.manifest.owners())
+        with progress_bar("Classifying", total, "texts") as bar:
+            for chunk in chunked(as_texts(texts), self.encoder.texts_at_once):
+                if not any_language and any(chunk):
+                    check_language(chunk, self.encoder.tokenizer)
+                    any_language = True
+                vectors = self.encoder.embed(chunk, "passage", self.manifest.windows, bar.update)
+                closeness, logits = score(self.scorers, calibration.scale, owners, vectors, chunk)
+                probabilities = softmax(logits.astype(float))
+                probabilities[[not text for text in chunk]] = np.nan
+                for row in zip(chunk, probabilities, closeness, vectors, strict=True):
+                    yield Decision(*row, labels, calibration, self.categories)
+
+    def save(self, folder: str | Path = DEFAULT_MODEL) -> None:
+        """Write a self-contained model folder, replacing only an earlier model's."""
+        with atomic_folder(Path(folder), MODEL_MANIFEST) as staged:
+            self.encoder.save(staged)
+            write_parts(staged, self.manifest, self.scorers, self.categories)
+            for name, content in self.documents.items():
+                (staged / name).write_bytes(content)

@@ -1,0 +1,1 @@
+"""Finding each label's pages in an index, and the training pairs that they give."""

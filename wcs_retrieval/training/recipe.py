@@ -1,0 +1,60 @@
+"""A recipe: a method's steps in order, each with its constants."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from wcs_retrieval.model import Classifier
+from wcs_retrieval.training.draft import Draft
+from wcs_schemas.manifests import ModelManifest
+
+
+class Step(BaseModel):
+    """A constant that is compared with a cosine is for a spread of 1, and is scaled by it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    # Without it the step is left out. Steps that need the index share one connection.
+    needs: ClassVar[Literal["index", "texts", None]] = None
+
+    def check(self, draft: Draft) -> None:
+        """Refuse, before any step has run, what would otherwise fail after a long wait."""
+
+    @abstractmethod
+    def run(self, draft: Draft) -> None: ...
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    steps: Sequence[Step]
+
+    def follow(self, draft: Draft) -> Classifier:
+        for step in self.steps:
+            step.check(draft)
+        for needs, steps in groupby(self.steps, lambda step: step.needs):
+            if needs == "index" and draft.index:
+                with draft.index.connect() as draft.store:
+                    draft.index_pages = draft.store.count()
+                    for step in steps:
+                        step.run(draft)
+            elif needs is None or (needs == "texts" and draft.source is not None):
+                for step in steps:
+                    step.run(draft)
+        manifest = ModelManifest(
+            method=self.method,
+            base_encoder=draft.encoder.name,
+            max_tokens=draft.encoder.max_tokens,
+            labels=draft.records,
+            recipe=[{"step": type(step).__name__} | step.model_dump() for step in self.steps],
+            unlabelled_texts=len(draft.texts),
+            seed=draft.seed,
+            calibration=draft.calibration,
+            index_pages=draft.index_pages,
+            losses=draft.losses,
+            warnings=draft.warnings,
+        )
+        return Classifier(draft.encoder, draft.scorers, manifest, draft.categories, {})

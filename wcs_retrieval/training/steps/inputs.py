@@ -1,0 +1,68 @@
+"""Taking in the encoder and the user's unlabelled texts."""
+
+import heapq
+from hashlib import blake2b
+
+from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.progress import progress_bar
+from wcs_retrieval.encoders.language import check_language
+from wcs_retrieval.encoders.probes import spread
+from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
+from wcs_retrieval.settings import DEFAULT_ENCODER, WINDOWS
+from wcs_retrieval.tables.texts import as_texts
+from wcs_retrieval.training.draft import Draft
+from wcs_retrieval.training.recipe import Step
+
+
+class SampleTexts(Step):
+    """A fair sample of the distinct texts, whatever their order."""
+
+    needs = "texts"
+    most: int = 20_000  # bounds the time that embedding them takes
+    characters: int = 10_000  # of each, which bounds the memory
+
+    def run(self, draft: Draft) -> None:
+        heap: list[tuple[bytes, str]] = []
+        kept: set[bytes] = set()
+        for text in filter(None, as_texts(() if draft.source is None else draft.source)):
+            text = text[: self.characters]
+            key = blake2b(f"{draft.seed} {text}".encode(errors="ignore"), digest_size=8).digest()
+            if key not in kept:
+                kept.add(key)
+                heapq.heappush(heap, (key, text))
+            if len(heap) > self.most:
+                kept.remove(heapq.heappop(heap)[0])
+        if not heap:
+            raise WcsError("The unlabelled texts are all empty. Check the file and --text-column.")
+        draft.texts = [text for _, text in sorted(heap)]
+
+
+class LoadEncoder(Step):
+    name: str | None = None  # an index fixes its own
+    any_language: bool = False
+
+    def run(self, draft: Draft) -> None:
+        record = draft.index.manifest.encoder if draft.index else None
+        if not record:
+            draft.encoder = TorchEncoder(self.name or DEFAULT_ENCODER, draft.hardware)
+            draft.warnings.append(
+                "Trained with no index. One made by `wcs-ingest wikipedia` helps with broad topics."
+            )
+        elif self.name in (None, record.name):
+            draft.encoder = TorchEncoder.from_record(record, draft.hardware)
+        else:
+            raise WcsError(
+                f"The index was made with {record.name}, and training uses that. "
+                "Leave out --encoder, or change the index's with `wcs-ingest reembed`."
+            )
+        draft.spread = spread(record or draft.encoder.record())
+        if not self.any_language:
+            check_language(draft.texts, draft.encoder.tokenizer)
+
+
+class EmbedTexts(Step):
+    needs = "texts"
+
+    def run(self, draft: Draft) -> None:
+        with progress_bar("Reading texts", len(draft.texts), "texts") as bar:
+            draft.text_vectors = draft.encoder.embed(draft.texts, "passage", WINDOWS, bar.update)

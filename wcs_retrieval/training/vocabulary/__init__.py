@@ -1,1 +1,0 @@
-"""Li, Lin and Li's weakly supervised classification by vocabulary construction."""
