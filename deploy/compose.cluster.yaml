@@ -1,4 +1,4 @@
-# Three Qdrant nodes that keep two copies of each shard. See docs/server.md.
+# Three Qdrant nodes that keep two copies of each shard. See docs/guides/server.md.
 x-node: &node
   extends: { file: services.yaml, service: qdrant }
   environment:

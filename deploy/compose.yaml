@@ -1,4 +1,4 @@
-# One Qdrant node, and the commands beside it. See docs/server.md.
+# One Qdrant node, and the commands beside it. See docs/guides/server.md.
 services:
   qdrant:
     extends: { file: services.yaml, service: qdrant }

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import tomllib
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 from wcs_retrieval import Hardware
 
 ROOT = Path(__file__).parents[1]
+SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 EXAMPLES = ROOT / "examples"
 LABELS = EXAMPLES / "labels.txt"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

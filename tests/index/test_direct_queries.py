@@ -1,4 +1,4 @@
-"""Runs the examples in docs/direct-queries.md as printed."""
+"""Runs the examples in docs/guides/direct-queries.md as printed."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from wcs_retrieval.index import open_index
 from wcs_retrieval.index.stores.server import ServerStore
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "direct-queries.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "guides" / "direct-queries.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 BATCH, FILTER, SAVE, CURL, SHARD = (code for language, code in BLOCKS if language != "sql")
 SQL = [code for language, code in BLOCKS if language == "sql"]
