@@ -1,5 +1,6 @@
 import csv
 import json
+import logging
 import shutil
 import signal
 
@@ -25,6 +26,13 @@ def _no_ambient_server():
 def _ctrl_c_is_heard():
     """A shell's background job starts with SIGINT ignored, and would pass that to its children."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_a_library():
+    """An earlier command in this process has sent the notes to its own standard error."""
+    log = logging.getLogger("wcs")
+    log.handlers, log.propagate = [], True
 
 
 @pytest.fixture(scope="session")

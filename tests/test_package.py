@@ -19,7 +19,7 @@ def test_the_installed_command_classifies_a_pipe(model_folder):
         command, input=b"The bank raised rates\n", capture_output=True, check=True
     )
     assert done.stdout.splitlines()[1].startswith(b"The bank raised rates,Finance,0.")
-    assert done.stderr == b""
+    assert done.stderr.startswith(b"Column read: text. Rows: 1.")
 
 
 def test_the_public_names_exist():

@@ -33,6 +33,20 @@ AUTOMATIC = Hardware()
 
 
 @dataclass(frozen=True)
+class FileOptions:
+    """What the user says about a file. None is found from the file itself."""
+
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    header: range | None = None  # its rows, counted from 1; empty for a table that has none
+
+
+DETECTED = FileOptions()
+FILE_FORMATS = ("lines", "csv", "tsv", "jsonl", "json", "parquet", "xlsx", "eml", "mbox", "html")
+
+
+@dataclass(frozen=True)
 class VocabularyModels:
     masked: str = "google-bert/bert-base-uncased"
     classifier: str = "google-bert/bert-base-cased"

@@ -108,6 +108,7 @@ main.command_class = common.Command
 @_max_tokens_option
 @click.option("--corpus", help="The name that ids belong to.  [default: the wiki or the file]")
 @_column_options
+@common.file_options
 @click.option("--subset", help="A Hugging Face data set's configuration.")
 @click.option("--split", default="train", help="Its split.")
 @click.option("--part", default="1/1", callback=_part, help="Take one share of the pages.")
@@ -117,7 +118,7 @@ def wikipedia(destination: "index.Destination", everything: bool, **selected: An
     """Add pages to an index, or carry on where a run stopped.
 
     With no SOURCE, this streams Wikimedia's latest export. A SOURCE is a MediaWiki XML export
-    (file or URL), a Parquet, JSON Lines or CSV file, a folder of those, or hf://owner/name.
+    (file or URL), a table such as .xlsx, CSV or Parquet, a folder of those, or hf://owner/name.
 
     \b
     Examples:
@@ -126,6 +127,7 @@ def wikipedia(destination: "index.Destination", everything: bool, **selected: An
     """
     if everything and selected["limit"]:
         raise click.UsageError("Give --limit or --all, not both.")
+    _refuse_unused(selected["sources"], selected["paper"])
     if not (selected["sources"] or everything):
         selected["limit"] = selected["limit"] or DEFAULT_LIMIT
     from wcs_ingest.pipeline.ingest import ingest
@@ -134,6 +136,13 @@ def wikipedia(destination: "index.Destination", everything: bool, **selected: An
     choice = EncoderChoice(*map(selected.pop, ("encoder", "max_words", "max_tokens", "hardware")))
     counts = ingest(Selection(**selected), destination, choice)
     click.echo(f"{_outcomes(counts)}. {destination.folder} holds {counts['total']:,} pages.")
+
+
+def _refuse_unused(sources: tuple[str, ...], paper: bool) -> None:
+    if sources or paper:
+        common.refuse_given(["mirror"], "is for Wikimedia's own export, with no SOURCE or --paper")
+    if not any(source.startswith("hf://") for source in sources):
+        common.refuse_given(["subset", "split"], "is for a SOURCE that starts with hf://")
 
 
 def _outcomes(counts: Counter[str]) -> str:
@@ -172,7 +181,8 @@ def _shown(value: object) -> str:
 @main.command()
 @click.argument("target", metavar="FILE", type=common.PATH, default="wcs-export.parquet")
 @common.index_option
-def export(target: Path, index_folder: Path) -> None:
+@common.force_option
+def export(target: Path, index_folder: Path, force: bool) -> None:
     """Write pages and vectors as Parquet, to ingest elsewhere.
 
     \b
@@ -181,7 +191,7 @@ def export(target: Path, index_folder: Path) -> None:
     """
     from wcs_ingest.admin import export
 
-    pages = export.export(index_folder, target)
+    pages = export.export(index_folder, target, force)
     click.echo(f"Wrote {pages:,} pages. Read them with: wcs-ingest wikipedia {target}")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wcs_retrieval.settings import AUTOMATIC, Hardware
+from wcs_retrieval.settings import AUTOMATIC, DETECTED, FileOptions, Hardware
 
 DEFAULT_LIMIT = 100_000
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -33,6 +33,7 @@ class Selection:
     part: tuple[int, int] = (1, 1)
     corpus: str | None = None
     columns: Columns = Columns()
+    file_options: FileOptions = DETECTED
     embeddings: Path | None = None
     subset: str | None = None
     split: str = "train"

@@ -80,6 +80,7 @@ class ModelManifest(Versioned, frozen=True):
     labels: list[LabelRecord]
     calibration: Calibration = Field(validation_alias=AliasChoices("calibration", "head"))
     scorers: list[dict[str, Any]] = []  # each one's kind and settings; HEAD_FILE has its arrays
+    files: dict[str, str] = {}  # the XXH3 checksum of each file that predictions depend on
     recipe: list[dict[str, Any]] = []  # each training step's name and constants
     index_pages: int = 0
     unlabelled_texts: int = 0

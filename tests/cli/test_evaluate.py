@@ -6,7 +6,9 @@ import pytest
 from sklearn import metrics
 
 from helpers import BANK, COMET, EXAMPLES, refusal, run
-from wcs_retrieval.cli import evaluate
+from wcs_retrieval.cli import classify, evaluate
+from wcs_retrieval.evaluation.truth import read_truths
+from wcs_retrieval.tables.values import guarded
 
 
 def test_evaluation_agrees_with_scikit_learn(model_folder, classifier, example_texts, tmp_path):
@@ -45,3 +47,28 @@ def test_a_hugging_face_data_set_is_read_by_its_class_names(model_folder, tmp_pa
     data.to_parquet(tmp_path / "test.parquet")
     result = run(evaluate.main, f"hf://{tmp_path}", "--model", model_folder, "--json")
     assert json.loads(result.stdout)["accuracy"] == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--column", "topic", "--top-k", 2], ["--multi-label"]])
+def test_our_own_output_is_never_the_truth(model_folder, tmp_path, options):
+    (tmp_path / "a.csv").write_text(f"text,category\n{COMET},Space\n{BANK},Health\n")
+    (tmp_path / "b.csv").write_text(f"text\n{COMET}\n")
+    for name in "ab":
+        output = ["-o", tmp_path / f"{name}-out.csv"]
+        run(classify.main, tmp_path / f"{name}.csv", "--model", model_folder, *options, *output)
+    result = run(evaluate.main, tmp_path / "a-out.csv", "--model", model_folder, "--json")
+    assert json.loads(result.stdout)["accuracy"] == 0.5
+    message = refusal(evaluate.main, tmp_path / "b-out.csv", "--model", model_folder)
+    assert "a classifier's output" in message
+
+
+def test_a_label_in_words_is_the_truth_and_no_part_of_the_text(model_folder, tmp_path):
+    data = {"text": [COMET, BANK], "label": [1, 0], "label_text": ["Space", "Health"]}
+    datasets.Dataset.from_dict(data).to_parquet(tmp_path / "test.parquet")
+    result = run(evaluate.main, f"hf://{tmp_path}", "--subset", "default", "--model", model_folder)
+    assert "from 'text', and the true labels from 'label_text'" in result.stderr
+    assert "Accuracy 0.500" in result.stdout
+
+
+def test_a_label_that_was_kept_from_running_reads_back():
+    assert read_truths([guarded("-Bad"), guarded("=Good")], ["=Good", "-Bad"]) == [[1], [0]]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
 
-from helpers import EXAMPLES, FLOAT32, LABELS, SMALL_ENCODER, accuracy, refusal, run
+from helpers import FLOAT32, LABELS, SMALL_ENCODER, accuracy, refusal, run
 from wcs_retrieval import WcsError, load, train
 from wcs_retrieval.cli.train import main
 
@@ -85,7 +85,7 @@ def test_the_published_method_accumulates_pairs(index_folder, tmp_path, example_
     [
         (["--quick", "--as-published"], "Choose one"),
         (["--threshold", "0.5"], "needs --method published"),
-        (["--method", "vocabulary"], "--texts"),
+        (["--method", "vocabulary"], "uses none"),
         (["--template", "No gap"], "needs {}"),
         (["--encoder", "other"], "reembed"),
     ],
@@ -95,10 +95,9 @@ def test_options_that_cannot_work_are_refused(index_folder, tmp_path, options, m
     assert message in refusal(main, *common, *options)
 
 
-def test_texts_need_no_index_but_names_alone_do(tmp_path, monkeypatch, example_texts):
+def test_no_index_is_needed_but_a_named_one_must_exist(tmp_path, monkeypatch, example_texts):
     monkeypatch.chdir(tmp_path)
-    assert "no index at" in refusal(main, "--labels", LABELS)
-    options = ["--labels", LABELS, "--texts", EXAMPLES / "texts.csv", "--encoder", SMALL_ENCODER]
+    options = ["--labels", LABELS, "--encoder", SMALL_ENCODER]
     assert "no index at" in refusal(main, *options, "--index", "mistyped")
     assert "Trained with no index" in run(main, *options).stderr
     assert accuracy(load(), *example_texts) > 0.75

@@ -30,7 +30,8 @@ class Workspace:
         return result
 
     def ingest(self, *arguments, fails=False):
-        return self.run("wikipedia", "--encoder", self.encoder, *arguments, fails=fails).output
+        encoder = [] if "--encoder" in arguments else ["--encoder", self.encoder]
+        return self.run("wikipedia", *encoder, *arguments, fails=fails).output
 
     def verify(self):
         return json.loads(self.run("status", "--verify", "--json").stdout)

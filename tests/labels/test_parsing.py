@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from wcs_retrieval import WcsError
@@ -43,7 +44,7 @@ def test_a_part_that_labels_share_is_not_matched_alone():
         "Café\r\n\r\n  Tea, hot \r\n",
         'Café;;\n;;\n"Tea, hot";;',
         "# Topics\n- Café\n- Tea, hot\n",
-        "1. Café\r2. Tea, hot\r3. Café",
+        "1. Café\r2. Tea, hot",
     ],
 )
 def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
@@ -58,6 +59,8 @@ def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
         (["Tea", "Tea = Chai"], "only one label"),
         (["Tea", "tea"], "line 2: 'tea' and 'Tea' differ only in case"),
         (["Tea =", "Jam"], "line 1"),
+        (["Menu", "- Tea", "- Jam"], "looks like a heading"),
+        ([1, 2], "must be a string"),
         (["", "Label", "Tea", "Jam"], "line 2: 'Label' looks like a heading"),
         (["My topics:", "Tea", "Jam"], "looks like a heading"),
         (["Tea = Drink", "Milk = Drink"], "both matched by 'Drink'"),
@@ -77,3 +80,52 @@ def test_braces_in_names_and_templates_stay_text():
     ]
     with pytest.raises(WcsError, match="needs"):
         check_template("No gap")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["1. Liga", "2. Liga"],
+        ["2. Liga", "Golf"],
+        ["Age <= 10", "Age >= 11", "a != b", "Stars = 5"],
+        ["# of seats", "#urgent"],
+        ["Billing: late", "Billing: wrong", "Parcel: lost"],
+        ["Alien: Resurrection", "Jaws"],
+    ],
+)
+def test_names_that_look_like_markup_stay_whole(lines):
+    assert read_labels(lines).names == tuple(lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "Tea: hot, or iced\nJam: sweet"),
+        ("a.txt", "1. Tea - hot, or iced\n2. Jam \u2013 sweet"),
+        ("a.txt", "Tea\thot, or iced\nJam\tsweet"),
+        ("a.csv", 'Tea,"hot, or iced"\nJam,sweet\n'),
+        ("a.csv", "Our labels;;\n\nID;Description;LABEL\n1;hot, or iced;Tea\n2;sweet;Jam\n;;"),
+        ("a.json", '{"Tea": "hot, or iced", "Jam": "sweet"}'),
+        (
+            "a.json",
+            '[{"name": "Tea", "desc": "hot, or iced"}, {"name": "Jam", "desc": "sweet"}]',
+        ),
+    ],
+)
+def test_descriptions_are_read_and_reported(tmp_path, caplog, name, content):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    with caplog.at_level("INFO", "wcs"):
+        labels = read_labels(tmp_path / name)
+    assert labels.names == ("Tea", "Jam")
+    assert labels.prompts("{}") == ["Tea: hot, or iced", "Jam: sweet"]
+    assert "as a name and a description" in caplog.text
+
+
+def test_a_workbook_of_labels(tmp_path):
+    pd.DataFrame({"Label": ["Tea", "Jam"], "Meaning": ["hot", None]}).to_excel(tmp_path / "a.xlsx")
+    assert read_labels(tmp_path / "a.xlsx").prompts("{}") == ["Tea: hot", "Jam"]
+
+
+def test_two_lines_never_become_one_label_in_silence(caplog):
+    assert read_labels(["Tea", "Jam", "Tea"]).names == ("Tea", "Jam")
+    assert "lines 1 and 3 are one label" in caplog.text

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from helpers import BANK, COMET
-from wcs_retrieval import WcsError, train
+from helpers import BANK, COMET, GERMAN, SMALL_ENCODER
+from wcs_retrieval import Hardware, WcsError, load, open_index, query, train
 
 
 def test_a_topic_on_page_two_is_found(classifier):
@@ -14,6 +14,50 @@ def test_a_topic_on_page_two_is_found(classifier):
         "Space",
         "Finance",
     ]
+
+
+def test_the_end_of_a_long_text_is_read(classifier):
+    assert classifier.predict([f"{BANK}. " * 200 + f"{COMET}. " * 2000]) == ["Space"]
+
+
+def test_one_foreign_text_gets_no_label(classifier, caplog):
+    assert classifier.predict([GERMAN, COMET, "Центробанк"]) == [None, "Space", None]
+    assert "language of 2 texts" in caplog.text
+
+
+def test_labels_that_the_encoder_cannot_read_are_refused_unless_they_have_an_alias():
+    with pytest.raises(WcsError, match="multilingual"):
+        train(["足球", "Tea"], encoder=SMALL_ENCODER)
+    classifier = train(["足球 = Football", "Tea"], encoder=SMALL_ENCODER)
+    assert classifier.predict(["A late goal won the cup"]) == ["足球"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model, index: model.predict(np.zeros((2, 3))),
+        lambda model, index: model.predict([{"text": COMET}]),
+        lambda model, index: model.predict([[COMET]]),
+        lambda model, index: model.predict([0.1, 0.2]),
+        lambda model, index: model.predict(None),
+        lambda model, index: model.save(3),
+        lambda model, index: train("no-such-file.txt"),
+        lambda model, index: train(None),
+        lambda model, index: train(["a", "b"], "wcs-index"),
+        lambda model, index: train(["a", "b"], index, seed=-1),
+        lambda model, index: train(["a", "b"], index, threshold=0.5),
+        lambda model, index: train(["a", "b"], index, tempalte="{}"),
+        lambda model, index: train(["a", "b"], index, texts=3),
+        lambda model, index: train({"a": "b", "c": "d"}, index, template="{}"),
+        lambda model, index: train(["a", "b"], index, hardware=Hardware(precision="int3")),
+        lambda model, index: query(["a", "b"], index, top=0),
+        lambda model, index: load(None),
+        lambda model, index: open_index(3),
+    ],
+)
+def test_bad_input_raises_our_own_error(call, classifier, index):
+    with pytest.raises(WcsError):
+        call(classifier, index)
 
 
 def test_a_text_does_not_depend_on_its_batch(classifier, example_texts):

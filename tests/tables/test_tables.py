@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wcs_retrieval import WcsError
+from wcs_retrieval.settings import FileOptions
 from wcs_retrieval.tables.reading import read_table
 from wcs_retrieval.tables.table import Table, numbered
 from wcs_retrieval.tables.texts import open_texts
@@ -18,8 +19,8 @@ ROWS = [
 ]
 
 
-def read(path, *columns):
-    with open_texts(path, columns) as texts:
+def read(path, *columns, **options):
+    with open_texts(path, columns, FileOptions(**options)) as texts:
         return list(texts.table.rows()), list(texts)
 
 
@@ -91,7 +92,10 @@ def test_a_folder_gives_a_row_for_each_file(tmp_path):
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2"),
         ("a.jsonl", "[" * 100_000, "line 1"),
         ("a.parquet", "text", "not Parquet"),
-        ("a.xlsx", "PK\x03\x04\x14\x00\x00\x00\x08\x00" + "\x00\x01\x02" * 50, "not a text file"),
+        ("a.xlsx", "text", "as an .xlsx workbook"),
+        ("a.csv.gz", "text", "Cannot unpack"),
+        ("a.json", '{"a": ["one two three four"], "b": [{"text": "x", "id": 1}, {}]}', "--sheet"),
+        ("a.bin", "PK\x03\x04\x14\x00\x00\x00\x08\x00" + "\x00\x01\x02" * 50, "not a text file"),
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
@@ -112,7 +116,7 @@ CELLS = st.text('ab ,;\t"\n\ré#|', max_size=12)
 
 @given(
     st.lists(st.tuples(CELLS, CELLS), min_size=1),
-    st.sampled_from(["csv", "tsv", "jsonl", "parquet"]),
+    st.sampled_from(["csv", "tsv", "jsonl", "json", "xlsx", "parquet"]),
 )
 def test_what_is_written_reads_back(tmp_path_factory, cells, ending):
     rows = [{"key": f"k{key}", "text": f"t{text}"} for key, text in cells]
@@ -122,7 +126,18 @@ def test_what_is_written_reads_back(tmp_path_factory, cells, ending):
 
 
 def test_formulas_are_escaped_in_csv_only(tmp_path):
-    values = ["=1+1", "+cmd", "-x", "@A1", " =A1", "-2+3", "-5", "+1.5e3", "a=b"]
+    values = [
+        "=1+1",
+        "+cmd",
+        "-x",
+        "@A1",
+        " =A1",
+        "-2+A1",
+        "-5",
+        "+44 (20) 7946-0000",
+        "+1.5e3",
+        "a=b",
+    ]
     table = Table(["=h"], lambda: numbered({"=h": value} for value in values))
     write_table(table, tmp_path / "a.csv")
     write_table(table, tmp_path / "a.jsonl")

@@ -19,7 +19,7 @@ def test_a_model_holds_every_constant_that_made_it(model_folder):
     [
         ({"threshold": 0}, "needs --method published"),
         ({"method": "vocabulary", "template": "On {}"}, "does not use 'template'"),
-        ({"treshold": 0.5}, "does not use 'treshold'"),
+        ({"treshold": 0.5}, "cannot use treshold"),
         ({"method": "best"}, "no method 'best'"),
     ],
 )

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from wcs_retrieval.base.public import public
 from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 from wcs_retrieval.model import Classifier
 from wcs_retrieval.model.folder import read_parts
@@ -7,6 +8,7 @@ from wcs_retrieval.settings import AUTOMATIC, DEFAULT_MODEL, Hardware
 from wcs_schemas.manifests import CARD_FILE, REPORT_FILE
 
 
+@public
 def load(folder: str | Path = DEFAULT_MODEL, hardware: Hardware = AUTOMATIC) -> Classifier:
     """Load a model folder that `wcs-train` or `Classifier.save` wrote."""
     manifest, scorers, categories = read_parts(Path(folder))

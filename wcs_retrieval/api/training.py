@@ -4,15 +4,20 @@ from functools import partial
 from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypedDict, Unpack
+from typing import Annotated, Unpack
 
-from wcs_retrieval.base.atomic import check_replaceable
+from pydantic import Field, InstanceOf, SkipValidation
+from typing_extensions import TypedDict
+
+from wcs_retrieval.base.atomic import check_folder
 from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.public import public
 from wcs_retrieval.base.stages import stage_folder
 from wcs_retrieval.index import Index
 from wcs_retrieval.labels import LabelSource
 from wcs_retrieval.labels.parsing import read_labels
 from wcs_retrieval.model import Classifier
+from wcs_retrieval.model.folder import KIND
 from wcs_retrieval.reports import model_documents
 from wcs_retrieval.settings import AUTOMATIC, Hardware, Method, VocabularyModels
 from wcs_retrieval.training.draft import Draft
@@ -20,7 +25,6 @@ from wcs_retrieval.training.methods.default import default
 from wcs_retrieval.training.methods.published import published
 from wcs_retrieval.training.methods.vocabulary import vocabulary
 from wcs_retrieval.training.recipe import Recipe
-from wcs_schemas.manifests import MODEL_MANIFEST
 
 METHODS: dict[Method, Callable[..., Recipe]] = {
     "default": partial(default, False),
@@ -34,19 +38,21 @@ class Options(TypedDict, total=False):
     template: str | None
     encoder: str | None
     any_language: bool
-    threshold: float | None
+    threshold: Annotated[float, Field(ge=-1, le=1)] | None
     iterations: int | None
     vocabulary_models: VocabularyModels | None
 
 
+@public
 def train(
-    labels: LabelSource,
-    index: Index | None = None,
+    labels: SkipValidation[LabelSource],
+    index: InstanceOf[Index] | None = None,
     *,
-    texts: Iterable[object] | None = None,
-    method: Method | Recipe = "default",
+    texts: SkipValidation[Iterable[object] | None] = None,
+    method: SkipValidation[Method | Recipe] = "default",
     out: str | Path | None = None,
-    seed: int = 0,
+    force: bool = False,
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0,
     hardware: Hardware = AUTOMATIC,
     **options: Unpack[Options],
 ) -> Classifier:
@@ -57,18 +63,22 @@ def train(
     """
     recipe = _recipe(method, {k: v for k, v in options.items() if v is not None and v is not False})
     draft = Draft(read_labels(labels), index, texts, seed, hardware)
+    if options.get("template") and all(term.description for term in draft.labels.terms):
+        raise WcsError("Every label has a description, so no template is used. Leave it out.")
+    if index and method == "vocabulary":
+        raise WcsError("The vocabulary method uses no index. Leave it out.")
     if out:
-        check_replaceable(Path(out), MODEL_MANIFEST)
+        check_folder(Path(out), KIND, force)
     with TemporaryDirectory() as spare, stage_folder(Path(out or spare)) as draft.stages:
         classifier = recipe.follow(draft)
         classifier = replace(classifier, documents=model_documents(classifier.manifest))
         if out:
-            classifier.save(out)
+            classifier.save(out, force)
     return classifier
 
 
 def _recipe(method: Method | Recipe, options: dict[str, object]) -> Recipe:
-    if not isinstance(method, Recipe) and method not in METHODS:
+    if not isinstance(method, Recipe) and method not in list(METHODS):
         raise WcsError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     for option in options:
         users = [name for name, make in METHODS.items() if option in signature(make).parameters]

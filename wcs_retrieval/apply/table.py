@@ -1,16 +1,20 @@
 """A table of texts, with the classifier's decisions added as new columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO
 
+from more_itertools import chunked
+
+from wcs_retrieval.apply.journal import resumed
+from wcs_retrieval.apply.summary import EMPTY, UNFITTING, UNREADABLE, Summary
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.model.classifier import Classifier
 from wcs_retrieval.model.decision import Decision
 from wcs_retrieval.tables.table import Placed, Table, find_column, free_name
 from wcs_retrieval.tables.texts import Texts
-from wcs_retrieval.tables.writing import infer_schema
+from wcs_retrieval.tables.writing import check_writable, infer_schema
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,45 +27,76 @@ class Request:
     multi_label: bool = False
     explain: bool = False
     any_language: bool = False
+    column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.multi_label and self.top_k > 1:
+            raise WcsError("--multi-label lists every label that applies, so leave out --top-k.")
+        if self.column is not None and not self.column.strip():
+            raise WcsError("--column needs a name.")
 
 
-def label_table(classifier: Classifier, texts: Texts, request: Request, typed: bool) -> Table:
-    """`typed` asks for a schema, as Parquet needs."""
-    if request.multi_label and request.top_k > 1:
-        raise WcsError("--multi-label lists every label that applies, so leave out --top-k.")
-    table = texts.table
-    # Counting reads every row, so a bad one is reported before the slow work starts.
-    total = sum(1 for _ in table.rows())
-    ranks = range(1, min(request.top_k, len(classifier.labels)) + 1)
-    fields = [name + f"_{rank}" * (rank > 1) for rank in ranks for name in ("label", "score")]
-    fields += ["categories"] * request.explain
-    prefix = "predicted_" if find_column(table.columns, fields) else ""
-    columns = list(table.columns)
-    for field in fields:
-        columns.append(free_name(prefix + field, columns))
-    added = columns[len(table.columns) :]
+def label_table(
+    classifier: Classifier,
+    texts: Texts,
+    request: Request,
+    file_format: str | None = None,
+    journal: BinaryIO | None = None,
+) -> tuple[Table, Summary]:
+    """The table as `file_format` needs it. The summary fills up as the table's rows are read."""
+    table, summary = texts.table, Summary(texts, classifier.labels)
+    total = check_writable(table, file_format)
+    ranks = min(request.top_k, len(classifier.labels))
+    fields = _new_columns(table.columns, request, ranks)
+
+    def work(left: Iterator[str], done: int) -> Iterator[Any]:
+        decisions = classifier.decide_quietly(left, request.any_language, total - done)
+        return (_result(decision, request, ranks) for decision in decisions)
 
     def rows() -> Iterator[Placed]:
-        decisions = classifier.decide(texts, any_language=request.any_language, total=total)
-        for (place, row), decision in zip(table.placed(), decisions, strict=True):
-            values = _values(decision, request, len(ranks))
-            yield place, row | dict(zip(added, values, strict=True))
+        chunks = chunked(texts, classifier.encoder.texts_at_once)
+        job = f"{request} {classifier.manifest.model_dump_json()}"
+        results = resumed(journal, job, chunks, work) if journal else work(iter(texts), 0)
+        for (place, row), (values, labels, reason) in zip(table.placed(), results, strict=True):
+            summary.add(labels, reason)
+            yield place, row | dict(zip(fields, values, strict=True))
 
-    schema = _schema(table, dict(zip(added, fields, strict=True)), request) if typed else None
-    return Table(columns, rows, total, schema, table.from_windows)
+    schema = _schema(table, fields, request) if file_format == "parquet" else None
+    header = [*table.columns, *fields]
+    return replace(table, header=header, placed=rows, length=total, schema=schema), summary
 
 
-def _values(decision: Decision, request: Request, ranks: int) -> list[object]:
+def _new_columns(taken: list[str], request: Request, ranks: int) -> dict[str, str]:
+    """Each new column's name, and what it holds."""
+    numbers = (f"_{rank}" * (rank > 1) for rank in range(1, ranks + 1))
+    fields = [name + number for number in numbers for name in ("label", "score")]
+    fields += ["categories"] * request.explain
+    if request.column:
+        columns = {request.column + f"_{one}".removeprefix("_label"): one for one in fields}
+        if clash := find_column(taken, list(columns)):
+            raise WcsError(f"The input has a column {clash!r} already. Give --column another name.")
+        return columns
+    prefix, columns = "predicted_" if find_column(taken, fields) else "", {}
+    for field in fields:
+        columns[free_name(prefix + field, [*taken, *columns])] = field
+    return columns
+
+
+def _result(
+    decision: Decision, request: Request, ranks: int
+) -> tuple[list[object], list[str], str | None]:
+    """The new cells, the labels that count in the summary, and why there are none."""
     chosen = decision.applying() if request.multi_label else decision.top(ranks)
+    reason = None if chosen else UNREADABLE if decision.unreadable else EMPTY
     if request.allow_none and not decision.fits:
-        chosen = {}
+        chosen, reason = {}, reason or UNFITTING
     scores = [round(score, 4) for score in chosen.values()]
     values: list[object] = [list(chosen), scores]
     if not request.multi_label:
         values = [*chain.from_iterable(zip(chosen, scores, strict=True))] or [None, None] * ranks
     if request.explain:
         values.append(decision.categories() if chosen else [])
-    return values
+    return values, list(chosen)[: None if request.multi_label else 1], reason
 
 
 def _schema(table: Table, fields: dict[str, str], request: Request) -> "pa.Schema":

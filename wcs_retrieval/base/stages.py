@@ -8,15 +8,14 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from wcs_retrieval.base.atomic import atomic_file
+from wcs_retrieval.base.atomic import STAGES, atomic_file
 from wcs_retrieval.base.progress import log
 
 
 @contextmanager
 def stage_folder(out: Path) -> Iterator[Path]:
-    """A folder beside `out`, made by the first stage that is kept. Success removes it."""
-    out = out.resolve()
-    yield (folder := out.with_name(f"{out.name}.unfinished-stages"))
+    """A folder in `out`, made by the first stage that is kept. Success removes it."""
+    yield (folder := out.resolve() / STAGES)
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -6,9 +6,14 @@ from collections.abc import Iterable, Sequence
 import click
 
 
-def print_columns(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+def print_columns(
+    header: Sequence[object], rows: Iterable[Sequence[object]], err: bool = False
+) -> None:
     body = list(rows)
-    numeric = [isinstance(cell, int | float) for cell in (body[0] if body else header)]
+    numeric = [
+        isinstance(cell, int | float) or str(cell).endswith("%")
+        for cell in (body[0] if body else header)
+    ]
     lines = [[printable(cell) for cell in row] for row in (header, *body)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -16,7 +21,7 @@ def print_columns(header: Sequence[object], rows: Iterable[Sequence[object]]) ->
             cell.rjust(width) if right else cell.ljust(width)
             for cell, width, right in zip(line, widths, numeric, strict=True)
         )
-        click.echo("  ".join(cells).rstrip())
+        click.echo("  ".join(cells).rstrip(), err=err)
 
 
 def printable(value: object) -> str:

@@ -13,6 +13,7 @@ from wcs_retrieval.settings import PRETRAIN_BATCH, PRETRAIN_STEPS
 
 @click.command(cls=common.Command)
 @click.option("--out", type=common.PATH, required=True, help="The folder for the new encoder.")
+@common.force_option
 @common.index_option
 @click.option("--steps", type=click.IntRange(1), default=PRETRAIN_STEPS, help="The step budget.")
 @click.option(

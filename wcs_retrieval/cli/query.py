@@ -21,6 +21,7 @@ from wcs_retrieval.settings import PAPER_TEMPLATE, QUERY_TOP
 @click.option(
     "--pairs", type=common.PATH, help="Write category-label pairs: .csv, .jsonl or .parquet."
 )
+@common.force_option
 @common.json_option
 @common.hardware_options
 def main(
@@ -29,6 +30,7 @@ def main(
     qdrant_url: str | None,
     collection: str | None,
     pairs: Path | None,
+    force: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -40,13 +42,19 @@ def main(
     """
     from pydantic_core import to_json
 
+    from wcs_retrieval.base.atomic import check_file
     from wcs_retrieval.retrieval.matches import commonest_categories
-    from wcs_retrieval.retrieval.pairs import Pairs
-    from wcs_retrieval.tables.writing import check_output, write_table
+    from wcs_retrieval.retrieval.pairs import Pairs, holds_pairs
+    from wcs_retrieval.tables.writing import check_output, output_format, write_table
 
     if pairs:
+        output_format(pairs)
         check_output(pairs, labels)
-    matches = wcs.query(labels, wcs.open_index(index_folder, qdrant_url, collection), **options)
+        check_file(pairs, holds_pairs, "a file of pairs", force)
+    else:
+        common.refuse_given(["force"], "is for --pairs")
+    index = wcs.open_index(*common.chosen_index(index_folder, qdrant_url, collection))
+    matches = wcs.query(labels, index, **options)
     if pairs:
         write_table(Pairs().add(matches.values()).table(list(matches)), pairs)
     if as_json:

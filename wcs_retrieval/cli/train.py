@@ -3,12 +3,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
-from click.core import ParameterSource
 
 import wcs_retrieval as wcs
 from wcs_retrieval.cli import common
 from wcs_retrieval.cli.display import print_columns, printable, shortened
-from wcs_retrieval.settings import DEFAULT_MODEL, PAPER_THRESHOLD, Method, VocabularyModels
+from wcs_retrieval.settings import (
+    DEFAULT_MODEL,
+    PAPER_THRESHOLD,
+    FileOptions,
+    Method,
+    VocabularyModels,
+)
 
 _MODELS = VocabularyModels()
 _VOCABULARY_OPTIONS = ("masked_model", "classifier_model", "translator")
@@ -17,12 +22,14 @@ _VOCABULARY_OPTIONS = ("masked_model", "classifier_model", "translator")
 @click.command(cls=common.Command)
 @common.labels_option
 @common.index_option
+@click.option("--no-index", is_flag=True, help="Train with no index, even if there is one.")
 @common.qdrant_url_option
 @common.collection_option
 @click.option("--out", type=common.PATH, default=DEFAULT_MODEL, help="The model folder to write.")
+@common.force_option
 @click.option("--texts", type=common.TEXTS, help="Unlabelled texts to adapt to.")
 @common.text_column_option
-@common.format_option
+@common.file_options
 @click.option("--quick", is_flag=True, help="Skip the fine-tune, and finish in seconds.")
 @click.option("--as-published", is_flag=True, help="Train as the WC-SBERT paper does.")
 @click.option("--method", type=click.Choice(get_args(Method)), help="Choose a method by name.")
@@ -48,11 +55,12 @@ _VOCABULARY_OPTIONS = ("masked_model", "classifier_model", "translator")
 def main(
     labels: Path,
     index_folder: Path,
+    no_index: bool,
     qdrant_url: str | None,
     collection: str | None,
     texts: Path | None,
     text_columns: tuple[str, ...],
-    file_format: str | None,
+    file_options: FileOptions,
     quick: bool,
     as_published: bool,
     method: Method | None,
@@ -71,20 +79,22 @@ def main(
         raise click.UsageError("Give --translator once or twice.")
     from wcs_retrieval.tables.texts import open_texts
 
-    unnamed = not (_given("index_folder") or qdrant_url or collection or index_folder.exists())
-    without_index = method == "vocabulary" or (texts and unnamed and method != "published")
-    index = None if without_index else wcs.open_index(index_folder, qdrant_url, collection)
+    if not texts:
+        common.refuse_given(["text_columns", *common.FILE_OPTIONS], "is for --texts")
+    index = None
+    if no_index or method == "vocabulary":
+        common.refuse_given(
+            ["index_folder", "qdrant_url", "collection"], "names an index, and this run uses none"
+        )
+    elif common.given("index_folder") or qdrant_url or collection or index_folder.exists():
+        index = wcs.open_index(*common.chosen_index(index_folder, qdrant_url, collection))
     translators = () if translator == ("none",) else translator
-    if any(map(_given, _VOCABULARY_OPTIONS)):
+    if any(map(common.given, _VOCABULARY_OPTIONS)):
         options["vocabulary_models"] = VocabularyModels(masked, tuned, translators)
-    with open_texts(texts, text_columns, file_format) if texts else nullcontext() as unlabelled:
+    with open_texts(texts, text_columns, file_options) if texts else nullcontext() as unlabelled:
         classifier = wcs.train(labels, index, texts=unlabelled, method=method, **options)
     _print_summary(classifier)
     click.echo(f"Wrote {options['out']}. See {options['out'] / 'report.html'} for more.", err=True)
-
-
-def _given(option: str) -> bool:
-    return click.get_current_context().get_parameter_source(option) != ParameterSource.DEFAULT
 
 
 def _one_method(named: Method | None, quick: bool, as_published: bool) -> Method:

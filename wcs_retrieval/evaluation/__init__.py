@@ -1,9 +1,6 @@
 """Scoring a classifier against true labels."""
 
 import heapq
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +8,12 @@ from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from wcs_retrieval.base.arrays import Floats
-from wcs_retrieval.base.errors import WcsError
-from wcs_retrieval.base.progress import log
+from wcs_retrieval.base.errors import WcsError as WcsError
+from wcs_retrieval.base.progress import log as log
+from wcs_retrieval.evaluation.truth import read_truths
 from wcs_retrieval.model.classifier import Classifier
-from wcs_retrieval.tables.texts import Texts, as_text
+from wcs_retrieval.tables.texts import Texts
+from wcs_retrieval.tables.texts import as_text as as_text
 
 _CALIBRATION_BINS = 10
 _MISTAKES = 25
@@ -59,7 +58,7 @@ def evaluate(
     classifier: Classifier, texts: Texts, label_column: str, any_language: bool = False
 ) -> Evaluation:
     names = classifier.labels
-    truths = _read_truths((row.get(label_column) for row in texts.table.rows()), names)
+    truths = read_truths((row.get(label_column) for row in texts.table.rows()), names)
     multi_label = any(len(truth) > 1 for truth in truths)
     labelled = (text for text, truth in zip(texts, truths, strict=True) if truth)
     truths = [truth for truth in truths if truth]
@@ -104,30 +103,3 @@ def calibration_error(confidences: Floats, correct: Floats) -> float:
     """The expected calibration error, over ten bins of equal width."""
     bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, confidences - correct)).sum() / len(bins))
-
-
-def _read_truths(cells: Iterable[object], names: Sequence[str]) -> list[list[int]]:
-    numbers = {name.casefold(): number for number, name in enumerate(names)}
-    truths = []
-    for row, cell in enumerate(cells, 1):
-        found = [" ".join(name.split()) for name in map(as_text, _as_list(cell)) if name]
-        if unknown := [name for name in found if name.casefold() not in numbers]:
-            raise WcsError(
-                f"Row {row} has the true label {unknown[0]!r}, which the model lacks. Its labels "
-                f"are {', '.join(map(repr, names[:30]))}. Use those names, or train with this one."
-            )
-        truths.append(sorted({numbers[name.casefold()] for name in found}))
-    unlabelled = truths.count([])
-    if unlabelled == len(truths):
-        raise WcsError("No row has a true label, so there is nothing to score.")
-    if unlabelled:
-        log.warning(f"Left out {unlabelled:,} rows that have no true label.")
-    return truths
-
-
-def _as_list(cell: object) -> list[object]:
-    """CSV holds a list as JSON."""
-    if isinstance(cell, str) and cell.startswith('["'):
-        with suppress(ValueError):
-            cell = json.loads(cell)
-    return cell if isinstance(cell, list) else [cell]

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.base.progress import log
+from wcs_retrieval.base.public import public
 from wcs_retrieval.base.records import parse_record
 from wcs_retrieval.encoders.probes import same_encoder
 from wcs_retrieval.index.location import Destination
@@ -55,6 +56,7 @@ class Index:
         return store
 
 
+@public
 def open_index(
     folder: str | Path = DEFAULT_INDEX, qdrant_url: str | None = None, collection: str | None = None
 ) -> Index:

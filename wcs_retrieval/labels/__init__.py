@@ -1,6 +1,6 @@
 """The user's labels, and the phrases that each is matched by."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 from wcs_retrieval.base.arrays import Floats, Ints
 from wcs_retrieval.base.errors import WcsError
 
-LabelSource = str | Path | Iterable[str]
+LabelSource = str | Path | Mapping[str, str] | Iterable[str]
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,34 @@
 """Reading the labels file, as people write it."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from wcs_retrieval.base.errors import WcsError
-from wcs_retrieval.base.text_files import open_text
+from wcs_retrieval.base.progress import log
 from wcs_retrieval.labels import Labels, LabelSource, Term
+from wcs_retrieval.labels.entries import Entry, read_entries
+from wcs_retrieval.labels.forms import EQUALS, plain_entries
 
 MAX_LABELS = 5_000
 MAX_TERMS = 10_000
-MAX_LINE_CHARACTERS = 2_000
 
 _QUOTED = re.compile(r'["\u201c\u201e](.*)["\u201d\u201c]')
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
-_HEADING = re.compile(r"(label|topic|class|name)s?|classes|categor(y|ies)|.*:", re.IGNORECASE)
-_LIST_MARK = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 _SEPARATOR = re.compile(r"\s*[&/]\s*")
 _CAMEL_CASE = re.compile(r"(?:[A-Z]{2,}|[a-z]{2,})?(?:[A-Z][a-z]+)+")
 _WORD_START = re.compile(r"(?<=.)[A-Z](?=[a-z])")
 
 
 def read_labels(source: LabelSource) -> Labels:
-    """From a labels file's path, or from its lines."""
-    if not isinstance(source, str | Path):
-        return _parse(source, "The label list")
-    with open_text(Path(source)) as file:
-        return _parse(file, str(source))
+    """From a labels file's path, from its lines, or from names with their descriptions."""
+    where = str(source) if isinstance(source, str | Path) else "The label list"
+    entries = plain_entries(read_entries(source, where), where)
+    labels = _parse(entries, where)
+    if described := [entry for entry in entries if entry.description]:
+        log.info(
+            f"Read {len(described):,} labels as a name and a description: the first is named "
+            f"{described[0].text!r}, and described as {described[0].description[:60]!r}."
+        )
+    return labels
 
 
 def split_name(name: str) -> list[str]:
@@ -45,22 +47,19 @@ def _split_camel_case(word: str) -> str:
     return _WORD_START.sub(lambda letter: f" {letter[0].lower()}", word)
 
 
-def _parse(lines: Iterable[str], where: str) -> Labels:
+def _parse(entries: list[Entry], where: str) -> Labels:
     numbers: dict[str, int] = {}
-    spellings: dict[str, str] = {}
+    firsts: dict[str, tuple[str, int]] = {}
     terms: dict[tuple[str, str | None], Term] = {}
-    for line_number, line in enumerate(lines, 1):
-        place = f"{where}, line {line_number}"
-        name, alias = _parse_line(line, place)
-        if not name:
-            continue
-        if not (numbers or alias) and _HEADING.fullmatch(name):
-            raise WcsError(
-                f"{place}: {name!r} looks like a heading. Remove it or, if it is a label, "
-                f"write `{name} = {name}`."
-            )
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+    for entry in entries:
+        place = f"{where}, line {entry.line}"
+        name, alias = _name_and_alias(entry, place)
+        other, first_line = firsts.setdefault(name.casefold(), (name, entry.line))
+        if other != name:
             raise WcsError(f"{place}: {name!r} and {other!r} differ only in case. Keep one.")
+        if first_line != entry.line:
+            say = log.info if alias else log.warning
+            say(f"{where}: lines {first_line} and {entry.line} are one label, {name!r}.")
         label = numbers.setdefault(name, len(numbers))
         if len(numbers) > MAX_LABELS or len(terms) > MAX_TERMS:
             raise WcsError(
@@ -74,22 +73,17 @@ def _parse(lines: Iterable[str], where: str) -> Labels:
     return Labels(tuple(numbers), _without_shared(list(terms.values()), tuple(numbers), where))
 
 
-def _parse_line(line: str, place: str) -> tuple[str, str]:
-    if len(line) > MAX_LINE_CHARACTERS:
-        raise WcsError(f"{place} is over {MAX_LINE_CHARACTERS:,} characters. Is it a label?")
-    # Spreadsheets pad rows with separators, and quote a cell that holds a comma or a quote.
-    line = " ".join(line.split()).strip(",; ")
-    if cell := _QUOTED_CELL.fullmatch(line):
-        line = cell[1].replace('""', '"')
-    if line.startswith("# "):
-        return "", ""
-    if mark := _LIST_MARK.match(line):
-        line = line[mark.end() :]
-    name, equals, alias = (part.strip() for part in line.partition("="))
-    if equals and not (name and alias.strip('" ')):
-        raise WcsError(f"{place}: write `name = alias`, with text on both sides of the `=`.")
-    quoted = _QUOTED.fullmatch(name)
-    return quoted[1] if quoted else name, alias
+def _name_and_alias(entry: Entry, place: str) -> tuple[str, str]:
+    text, description = (" ".join(part.split()) for part in (entry.text, entry.description))
+    name, *alias = [text] if description else [part.strip() for part in EQUALS.split(text, 1)]
+    name = quoted[1] if (quoted := _QUOTED.fullmatch(name)) else name
+    if not (name.strip() and all(part.strip('" ') for part in alias)):
+        raise WcsError(f"{place}: write a name, or `name = alias` with text on both sides.")
+    if description:  # A code, such as 3, would only distract from its description.
+        return name, f'"{name}: {description}"' if name[
+            1:
+        ] and not name.isdigit() else f'"{description}"'
+    return name, "".join(alias)
 
 
 def _terms(label: int, name: str, alias: str) -> list[Term]:

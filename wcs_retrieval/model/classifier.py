@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from wcs_retrieval.base.arrays import Floats, softmax
 from wcs_retrieval.base.atomic import atomic_folder
 from wcs_retrieval.base.progress import progress_bar
+from wcs_retrieval.base.public import public
 from wcs_retrieval.encoders import Encoder
-from wcs_retrieval.encoders.language import check_language
+from wcs_retrieval.encoders.language import Languages, warn_of_unreadable
 from wcs_retrieval.model.decision import Decision
-from wcs_retrieval.model.folder import write_parts
+from wcs_retrieval.model.folder import KIND, write_parts
 from wcs_retrieval.model.scoring import Scorer, score
 from wcs_retrieval.settings import DEFAULT_MODEL
 from wcs_retrieval.tables.texts import as_texts
-from wcs_schemas.manifests import MODEL_MANIFEST, ModelManifest
+from wcs_schemas.manifests import ModelManifest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,14 +49,14 @@ class Classifier:
     def predict(
         self, texts: Iterable[object], *, allow_none: bool = False, any_language: bool = False
     ) -> list[str | None]:
-        """Each text's label. None for an empty text and, if allowed, for one that fits none."""
+        """Each text's label. None if it is empty or unreadable and, if allowed, if it fits none."""
         return [
             None if allow_none and not decision.fits else next(iter(decision.top()), None)
             for decision in self.decide(texts, any_language=any_language)
         ]
 
     def predict_proba(self, texts: Iterable[object], *, any_language: bool = False) -> Floats:
-        """A row for each text and a column for each of `classes_`. An empty text's row is NaN."""
+        """A row for each text and a column for each of `classes_`. A row with no label is NaN."""
         rows = [one.probabilities for one in self.decide(texts, any_language=any_language)]
         return np.reshape(rows, (len(rows), len(self.labels)))[:, np.argsort(self.labels)]
 
@@ -66,24 +67,43 @@ class Classifier:
 
         `total` is the number of texts, for the progress bar.
         """
+        unreadable = 0
+        for decision in self.decide_quietly(texts, any_language, total):
+            unreadable += decision.unreadable
+            yield decision
+        warn_of_unreadable(unreadable)
+
+    def decide_quietly(
+        self, texts: Iterable[object], any_language: bool, total: int | None
+    ) -> Iterator[Decision]:
+        """For a caller that reports the unreadable texts itself."""
         labels, calibration = self.manifest.labels, self.manifest.calibration
         owners = np.array(self.manifest.owners())
         with progress_bar("Classifying", total, "texts") as bar:
             for chunk in chunked(as_texts(texts), self.encoder.texts_at_once):
-                if not any_language and any(chunk):
-                    check_language(chunk, self.encoder.tokenizer)
-                    any_language = True
-                vectors = self.encoder.embed(chunk, "passage", self.manifest.windows, bar.update)
-                closeness, logits = score(self.scorers, calibration.scale, owners, vectors, chunk)
+                foreign = (
+                    [False] * len(chunk) if any_language else self._languages.unreadable(chunk)
+                )
+                read = [
+                    "" if is_foreign else text
+                    for text, is_foreign in zip(chunk, foreign, strict=True)
+                ]
+                vectors = self.encoder.embed(read, "passage", self.manifest.windows, bar.update)
+                closeness, logits = score(self.scorers, calibration.scale, owners, vectors, read)
                 probabilities = softmax(logits.astype(float))
-                probabilities[[not text for text in chunk]] = np.nan
-                for row in zip(chunk, probabilities, closeness, vectors, strict=True):
+                probabilities[[not text for text in read]] = np.nan
+                for row in zip(chunk, foreign, probabilities, closeness, vectors, strict=True):
                     yield Decision(*row, labels, calibration, self.categories)
 
-    def save(self, folder: str | Path = DEFAULT_MODEL) -> None:
-        """Write a self-contained model folder, replacing only an earlier model's."""
-        with atomic_folder(Path(folder), MODEL_MANIFEST) as staged:
+    @public
+    def save(self, folder: str | Path = DEFAULT_MODEL, force: bool = False) -> None:
+        """Write a self-contained model folder. Unless forced, it replaces only an earlier model."""
+        with atomic_folder(Path(folder), KIND, force) as staged:
             self.encoder.save(staged)
             write_parts(staged, self.manifest, self.scorers, self.categories)
             for name, content in self.documents.items():
                 (staged / name).write_bytes(content)
+
+    @cached_property
+    def _languages(self) -> Languages:
+        return Languages(self.encoder.tokenizer)

@@ -13,9 +13,10 @@ _EXPLAINING_CATEGORIES = 3
 
 @dataclass(frozen=True)
 class Decision:
-    """An empty text has no label, and NaN for its probabilities."""
+    """An empty or unreadable text has no label, and NaN for its probabilities."""
 
     text: str
+    unreadable: bool  # in a language that the encoder does not read
     # These two follow the order of the classifier's `labels`.
     probabilities: Floats
     closeness: Floats  # on the scale of a cosine
@@ -29,7 +30,7 @@ class Decision:
         """Whether the text is near enough to any label to be given one."""
         if self._calibration.none_below is None:
             raise WcsError("This method's models always choose a label. Leave out --allow-none.")
-        return bool(self.closeness.max() >= self._calibration.none_below)
+        return self._was_read and bool(self.closeness.max() >= self._calibration.none_below)
 
     def top(self, count: int = 1) -> dict[str, float]:
         """The likeliest labels, with their probabilities."""
@@ -48,11 +49,15 @@ class Decision:
         if not self._categories.size:
             raise WcsError("This model learned from no categories. Leave out --explain.")
         label = int(self.probabilities.argmax())
-        names = self._labels[label].categories if self.text else []
+        names = self._labels[label].categories if self._was_read else []
         start = sum(len(earlier.categories) for earlier in self._labels[:label])
         nearness = self._categories[start : start + len(names)] @ self._vector
         return [names[row] for row in np.argsort(-nearness)[:_EXPLAINING_CATEGORIES]]
 
+    @property
+    def _was_read(self) -> bool:
+        return bool(self.text) and not self.unreadable
+
     def _named(self, labels: Ints) -> dict[str, float]:
-        chosen = labels.tolist() if self.text else []
+        chosen = labels.tolist() if self._was_read else []
         return {self._labels[n].name: float(self.probabilities[n]) for n in chosen}

@@ -12,9 +12,13 @@ from wcs_retrieval.model.scorers.topics import Topics
 from wcs_retrieval.model.scoring import Scorer
 from wcs_schemas.manifests import ModelManifest
 
+_ARRAYS = {"owners", "weights", "bias", "topics", "topic_scores", "adaptation", "categories"}
+
 
 def scorers_of_format_1(path: Path, model: ModelManifest, old: dict[str, Floats]) -> list[Scorer]:
     head, owners = json.loads(path.read_bytes())["head"], np.array(model.owners())
+    if unknown := old.keys() - _ARRAYS:
+        raise KeyError(f"an unknown array, {min(unknown)}")
     if model.method == "vocabulary":
         return [Passages(old["weights"][owners], old["bias"][owners])]
     parts = 2 if "topics" in old else 1  # Format 1 added what is now averaged.

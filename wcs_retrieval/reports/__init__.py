@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wcs_retrieval.evaluation import Evaluation
 
 _MATRIX_LABELS = 80
+_EVALUATION_TITLE = rb"<title>Accuracy [\d.]+ on [\d,]+ texts</title>"
 
 _templates = Environment(
     loader=PackageLoader("wcs_retrieval.reports", ""),
@@ -38,6 +39,12 @@ def write_evaluation_report(result: "Evaluation", target: Path) -> None:
     page = _render("evaluation.html", result=result, names=list(result.labels), shown=shown)
     with atomic_file(target) as path:
         path.write_bytes(page)
+
+
+def is_evaluation_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(500)
+    return b"default-src 'none'" in start and bool(re.search(_EVALUATION_TITLE, start))
 
 
 def _render(template: str, **values: object) -> bytes:

@@ -2,7 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Annotated
 
+from pydantic import Field, InstanceOf, PositiveInt, SkipValidation
+
+from wcs_retrieval.base.public import public
+from wcs_retrieval.encoders.language import Languages
 from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 from wcs_retrieval.index import Index, VectorStore
 from wcs_retrieval.labels import Labels, LabelSource, check_template
@@ -22,12 +27,13 @@ class PageMatch:
 Matches = dict[str, list[PageMatch]]
 
 
+@public
 def query(
-    labels: LabelSource,
-    index: Index,
+    labels: SkipValidation[LabelSource],
+    index: InstanceOf[Index],
     *,
-    top: int | None = None,
-    threshold: float | None = None,
+    top: PositiveInt | None = None,
+    threshold: Annotated[float, Field(ge=-1, le=1)] | None = None,
     exact: bool = False,
     template: str = PAPER_TEMPLATE,
     hardware: Hardware = AUTOMATIC,
@@ -35,6 +41,7 @@ def query(
     """Each label's pages, best first: the `top` few, or every one above `threshold`."""
     parsed = read_labels(labels)
     encoder = TorchEncoder.from_record(index.manifest.encoder, hardware)
+    Languages(encoder.tokenizer).require(parsed.prompts("{}"))
     queries = encoder.embed(parsed.prompts(check_template(template)), "query")
     top = top or (QUERY_TOP if threshold is None else None)
     with index.connect() as store:

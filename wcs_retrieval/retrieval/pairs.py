@@ -2,9 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from wcs_retrieval.retrieval.matches import PageMatch
+from wcs_retrieval.tables.reading import read_table
 from wcs_retrieval.tables.table import Row, Table, numbered
+
+_COLUMNS = ["category", "label", "positive"]
 
 
 class Pairs:
@@ -39,4 +43,8 @@ class Pairs:
                 for label, name in enumerate(label_names):
                     yield {"category": category, "label": name, "positive": int(label == positive)}
 
-        return Table(["category", "label", "positive"], lambda: numbered(rows()))
+        return Table(_COLUMNS, lambda: numbered(rows()))
+
+
+def holds_pairs(path: Path) -> bool:
+    return read_table(path, _COLUMNS).columns == _COLUMNS

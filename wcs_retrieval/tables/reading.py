@@ -1,51 +1,72 @@
 """Opening a table in any format that we read."""
 
-import json
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from wcs_retrieval.base.errors import WcsError
-from wcs_retrieval.base.text_files import read_lines
+from wcs_retrieval.base.files import encoding_of, ending, read_lines
+from wcs_retrieval.settings import DETECTED, FILE_FORMATS, FileOptions
 from wcs_retrieval.tables.delimited import read_delimited
-from wcs_retrieval.tables.table import Placed, Skip, Table, numbered
+from wcs_retrieval.tables.documents import read_document, read_folder
+from wcs_retrieval.tables.json_files import read_json
+from wcs_retrieval.tables.table import Skip, Table, numbered
 
-PARQUET, _DELIMITED, _JSON = ("parquet", "pq"), ("csv", "tsv"), ("jsonl", "ndjson", "json")
-TABLE_SUFFIXES = tuple(f".{name}" for name in (*PARQUET, *_DELIMITED, *_JSON))
+_ALIASES = {"pq": "parquet", "ndjson": "jsonl", "xlsm": "xlsx", "htm": "html", "tab": "tsv"}
+# What each format takes besides its own name.
+_OPTIONS = {
+    **dict.fromkeys(("csv", "tsv"), ("encoding", "header")),
+    **dict.fromkeys(("jsonl", "json"), ("encoding", "sheet")),
+    **dict.fromkeys(("lines", "html"), ("encoding",)),
+    "xlsx": ("sheet", "header"),
+}
+
+
+def format_of(path: Path) -> str:
+    name = ending(path)
+    return name if name in FILE_FORMATS else _ALIASES.get(name, "lines")
+
+
+def is_table(path: Path) -> bool:
+    return format_of(path) in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+
+
+def refuse_unused(options: FileOptions, used: Sequence[str], where: object) -> None:
+    for name, value in vars(options).items():
+        if value is not None and name not in used:
+            raise WcsError(f"--{name} does not apply to {where}. Leave it out.")
 
 
 def read_table(
-    path: Path, expected: Sequence[str], file_format: str | None = None, skip: Skip | None = None
+    path: Path, expected: Sequence[str], options: FileOptions = DETECTED, skip: Skip | None = None
 ) -> Table:
-    """`expected` holds likely column names, which tell the header from a title above it.
+    """`expected` holds likely names of the text column, which tell the header from other rows.
 
     No row is ever dropped: a malformed one is an error, unless `skip` is there to hear of it.
     """
-    file_format = file_format or path.suffix.lower()[1:]
-    if file_format in _DELIMITED:
-        return read_delimited(path, expected, skip)
-    if file_format in _JSON:
-        return Table(None, partial(_json_lines, path, skip))
-    if file_format in PARQUET:
+    if path.is_dir():
+        refuse_unused(options, ["encoding"], f"a folder, as {path} is")
+        return read_folder(path, options.encoding)
+    kind = options.format or format_of(path)
+    refuse_unused(options, ("format", *_OPTIONS.get(kind, ())), f"{path}, which is read as {kind}")
+    options = replace(options, format=kind)
+    if kind in ("csv", "tsv"):
+        return read_delimited(path, options, expected, skip)
+    if kind in ("jsonl", "json"):
+        return read_json(path, options, expected, skip)
+    if kind == "parquet":
         from wcs_retrieval.tables.parquet import read_parquet
 
         return read_parquet(path)
-    return Table(["text"], lambda: numbered({"text": one.rstrip("\n")} for one in read_lines(path)))
+    if kind == "xlsx":
+        from wcs_retrieval.tables.workbook import read_workbook
 
-
-def _json_lines(path: Path, skip: Skip | None) -> Iterator[Placed]:
-    for number, line in enumerate(read_lines(path), 1):
-        if number == 1 and line.lstrip().startswith("["):
-            raise WcsError(f"{path}, line 1: a JSON array. Save it with one object on each line.")
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if isinstance(row, dict | str):
-            yield f"line {number}", row if isinstance(row, dict) else {"text": row}
-        elif line.strip():
-            if not skip:
-                raise WcsError(f'{path}, line {number}: expected an object like {{"text": "..."}}.')
-            if not line.endswith("\n"):
-                raise WcsError(f"{path} is truncated in line {number}. Get a whole copy.")
-            skip(f"line {number}", "it is not one JSON object")
+        return read_workbook(path, options, expected)
+    if kind == "lines":
+        encoding = options.encoding or encoding_of(path)
+        return Table(
+            ["text"],
+            lambda: numbered({"text": one.rstrip("\n")} for one in read_lines(path, encoding)),
+            encoding=encoding,
+        )
+    return read_document(path, options)

@@ -1,7 +1,7 @@
 """A table as a stream of rows, whatever it is read from."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,10 @@ class Table:
     placed: Callable[[], Iterator[Placed]]  # each call reads from the start
     length: int | None = None
     schema: Any = None  # Arrow's, if the source declares its types
-    from_windows: bool = False
+    encoding: str | None = None  # of a text file
+    sheet: str | None = None  # of a workbook
+    titles: Mapping[str, str] = field(default_factory=dict)  # where the header repeats a name
+    batches: Callable[[], Iterator[Any]] | None = None  # the first columns as Arrow holds them
 
     @cached_property
     def columns(self) -> list[str]:

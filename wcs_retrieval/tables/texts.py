@@ -1,28 +1,35 @@
-"""Users' texts: a column of any table, the files in a folder, or standard input."""
+"""Users' texts: a column of any table, or what a Python caller passes."""
 
+import datetime
+import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Number
 from pathlib import Path
-from statistics import mean
+
+from more_itertools import spy
 
 from wcs_retrieval.base.errors import WcsError
-from wcs_retrieval.base.text_files import MAX_RECORD_CHARACTERS, open_text
+from wcs_retrieval.settings import DETECTED, FileOptions
+from wcs_retrieval.tables.cells import OTHER_TEXT_COLUMNS, TEXT_COLUMNS, is_prose
 from wcs_retrieval.tables.hub import read_hub
+from wcs_retrieval.tables.markup import readable
 from wcs_retrieval.tables.reading import read_table
-from wcs_retrieval.tables.table import Placed, Row, Table, find_column
+from wcs_retrieval.tables.table import Row, Table, find_column
 
 STANDARD_STREAM = Path("-")
-LABEL_COLUMNS = ("label", "labels", "true_label", "category", "topic", "class")
 
-_TEXT_COLUMNS = ("text", "body", "content", "message", "document", "sentence", "review")
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SAMPLE_ROWS = 200
-_WORDS_IN_PROSE = 4
+_NOT_TEXT = re.compile(
+    r"(^|[_ ])(id|url|lang|language|label|category|categories|topic|class|intent|sentiment)"
+    r"(s|es)?($|[_ ](text|name|str|\d+)s?$)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -34,42 +41,74 @@ class Texts:
         return map(self.of, self.table.rows())
 
     def of(self, row: Row) -> str:
-        return " ".join(filter(None, (as_text(row.get(column)) for column in self.text_columns)))
+        cells = [row.get(column) for column in self.text_columns]
+        parts = [part for cell in cells for part in (cell if isinstance(cell, list) else [cell])]
+        if any(isinstance(part, dict | list | tuple) for part in parts):
+            raise WcsError(
+                f"The column {self.text_columns[0]!r} holds nested records, and not text. "
+                "Give the text a column of its own, and name that with --text-column."
+            )
+        return " ".join(filter(None, map(as_text, parts)))
 
 
 def as_text(value: object) -> str:
     """None and NaN, which is how pandas leaves a cell empty, are no text."""
+    value = value.as_py() if hasattr(value, "as_py") else value
     if isinstance(value, bytes):
-        return value.decode(errors="replace").strip()
-    is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
-    return "" if is_missing else str(value).strip()
+        value = value.decode(errors="replace")
+    if isinstance(value, str):
+        return readable(value.lstrip()).strip()
+    if value is None or str(value) in ("nan", "<NA>", "NaT"):
+        return ""
+    if not isinstance(value, Number | datetime.date | datetime.time | datetime.timedelta):
+        raise WcsError(
+            f"Each text must be a string, not a {type(value).__name__}. "
+            "Pass a list or a column of texts."
+        )
+    return str(value)
 
 
 def as_texts(texts: Iterable[object]) -> Iterator[str]:
+    if isinstance(texts, Texts):
+        return iter(texts)
     # Iterating over these gives letters or column names, which would be classified in silence.
-    if isinstance(texts, str | bytes | dict) or hasattr(texts, "columns"):
+    is_one = isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns")
+    if is_one or not isinstance(texts, Iterable) or getattr(texts, "ndim", 1) != 1:
         raise WcsError(f"Pass a list or a column of texts, not one {type(texts).__name__}.")
+    head, texts = spy(texts, _SAMPLE_ROWS)
+    # A number among texts is a cell that pandas took for one. Numbers alone are a vector.
+    if {isinstance(value, Number) for value in head if as_text(value)} == {True}:
+        raise WcsError("Pass a list or a column of texts, not of numbers.")
     return map(as_text, texts)
 
 
 @contextmanager
 def open_texts(
-    path: Path, text_columns: Sequence[str] = (), file_format: str | None = None
+    path: Path, text_columns: Sequence[str] = (), options: FileOptions = DETECTED
 ) -> Iterator[Texts]:
     with tempfile.TemporaryDirectory() as spool:
         if path == STANDARD_STREAM or not (path.is_file() or path.is_dir()):
             path = _spool(path, Path(spool) / "input")
-        expected = [*text_columns, *_TEXT_COLUMNS]
-        table = _read_folder(path) if path.is_dir() else read_table(path, expected, file_format)
+        table = read_table(path, [*text_columns, *TEXT_COLUMNS], options)
         yield Texts(table, _choose_columns(table, text_columns, path))
 
 
-def hub_texts(name: str, split: str, text_columns: Sequence[str], labels: Sequence[str]) -> Texts:
-    """Without `text_columns`, every string column but the labels' is joined."""
-    table = read_hub(name, None, split, streaming=False)
-    named = [require_column(table, [column], name, "--text-column") for column in text_columns]
-    strings = [field.name for field in table.schema or () if field.type == "string"]
-    return Texts(table, named or [key for key in strings if key != find_column(strings, labels)])
+def hub_texts(
+    name: str, subset: str | None, split: str, text_columns: Sequence[str], truth: str | None
+) -> Texts:
+    """Without `text_columns`, the string columns are joined, but for any that tell the label."""
+    table = read_hub(name, subset, split, streaming=False)
+    if text_columns:
+        return Texts(table, _choose_columns(table, text_columns, name))
+    sample = list(islice(table.rows(), _SAMPLE_ROWS))
+    strings = [field.name for field in table.schema or () if "string" in str(field.type)]
+    joined = [
+        column
+        for column in strings
+        if not (_NOT_TEXT.search(column) or find_column([column], [truth or ""]))
+        if 2 * len({str(row[column]) for row in sample}) > sum(bool(row[column]) for row in sample)
+    ]
+    return Texts(table, joined or _choose_columns(table, (), name))
 
 
 def require_column(table: Table, names: Sequence[str], where: object, option: str) -> str:
@@ -90,52 +129,28 @@ def _spool(stream: Path, copy: Path) -> Path:
     return copy
 
 
-def _read_folder(folder: Path) -> Table:
-    names = sorted(
-        name.as_posix()
-        for name in (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-        if name.name.lower() not in _SYSTEM_FILES
-        and not any(part.startswith(".") for part in name.parts)
-    )
-
-    def rows() -> Iterator[Placed]:
-        for name in names:
-            with open_text(folder / name) as file:
-                text = file.read(MAX_RECORD_CHARACTERS)
-            if len(text) == MAX_RECORD_CHARACTERS:
-                raise WcsError(f"{folder / name} is over {MAX_RECORD_CHARACTERS:,} characters.")
-            yield name, {"file": name, "text": text}
-
-    return Table(["file", "text"], rows)
-
-
-def _choose_columns(table: Table, wanted: Sequence[str], where: Path) -> list[str]:
+def _choose_columns(table: Table, wanted: Sequence[str], where: object) -> list[str]:
     if not table.columns:
         raise WcsError(f"{where} is empty.")
     if wanted:
         return [require_column(table, [name], where, "--text-column") for name in wanted]
-    if column := find_column(table.columns, _TEXT_COLUMNS[:1]):
+    if column := find_column(table.columns, TEXT_COLUMNS[:1]):
         return [column]
+    if len(table.columns) == 1:
+        return table.columns
     sample = list(islice(table.rows(), _SAMPLE_ROWS))
-    prose = [name for name in table.columns if _is_prose([row.get(name) for row in sample])]
-    named = [name for name in table.columns if find_column([name], _TEXT_COLUMNS)]
-    candidates = table.columns if len(table.columns) == 1 else list(dict.fromkeys(prose + named))
+    columns = [name for name in table.columns if not _NOT_TEXT.search(name)]
+    candidates = [
+        name
+        for name in columns
+        if find_column([name], TEXT_COLUMNS) or is_prose(row.get(name) for row in sample)
+    ] or [name for name in columns if find_column([name], OTHER_TEXT_COLUMNS)]
     if len(candidates) != 1:
         raise WcsError(
             f"Which column of {where} holds the text? Its columns are {_listed(table)}. "
             "Name one, or several to join, with --text-column."
         )
-    if _is_prose(candidates):
-        raise WcsError(
-            f"{where} seems to have no header: its first row holds {candidates[0][:60]!r}. "
-            "Add a row of column names, or give that name to --text-column."
-        )
     return candidates
-
-
-def _is_prose(values: Sequence[object]) -> bool:
-    words = [len(value.split()) for value in values if isinstance(value, str) and value.strip()]
-    return bool(words) and mean(words) >= _WORDS_IN_PROSE
 
 
 def _listed(table: Table) -> str:

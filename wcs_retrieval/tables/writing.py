@@ -1,12 +1,8 @@
-"""Writing rows as CSV, TSV, JSON Lines or Parquet, to a file or to standard output."""
+"""Writing a table to a file, in the format that its name ends in, or to standard output."""
 
 import csv
-import datetime
-import json
-import math
-import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -16,13 +12,12 @@ from more_itertools import chunked
 from wcs_retrieval.base.atomic import atomic_file
 from wcs_retrieval.base.errors import WcsError, first_line
 from wcs_retrieval.tables.table import Row, Table
+from wcs_retrieval.tables.values import as_cell, as_json, guarded
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_FORMATS = ("csv", "tsv", "jsonl", "parquet")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|\.\d+)([eE][+-]?\d+)?%?\s*")
+_FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet")
 _ROW_GROUP = 16_384
 
 
@@ -33,22 +28,40 @@ def check_output(target: Path, *inputs: Path) -> None:
             raise WcsError(f"Writing {target} would change the input, {source}. Name another file.")
 
 
-def write_table(table: Table, target: Path) -> None:
-    """The file's ending chooses the format."""
-    file_format = target.suffix.lower()[1:]
-    if file_format not in _FORMATS:
+def output_format(target: Path) -> str:
+    if (file_format := target.suffix.lower()[1:]) not in _FORMATS:
         raise WcsError(f"Cannot write {target}. End its name in .{', .'.join(_FORMATS)}.")
-    if file_format == "parquet":
-        batches = (_columns(rows, table.columns) for rows in chunked(table.rows(), _ROW_GROUP))
-        write_parquet(batches, table.schema or infer_schema(table), target)
+    return file_format
+
+
+def check_writable(table: Table, file_format: str | None) -> int:
+    """Read every row, so that a bad one is reported before slow work. Returns their number."""
+    if file_format != "xlsx":
+        return sum(1 for _ in table.rows())
+    from wcs_retrieval.tables.workbook import check_fits
+
+    return check_fits(table)
+
+
+def write_table(
+    table: Table, target: Path, summary: Callable[[], list[list[Any]]] | None = None
+) -> None:
+    """A workbook gets the rows of `summary` as a second sheet."""
+    if (file_format := output_format(target)) == "parquet":
+        schema = table.schema or infer_schema(table)
+        write_parquet(_arrow_batches(table, schema), schema, target)
         return
-    # Excel reads a CSV as UTF-8 only after a byte order mark, which other programs trip over.
-    encoding = "utf-8-sig" if table.from_windows and file_format != "jsonl" else "utf-8"
-    with (
-        atomic_file(target) as path,
-        path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
-    ):
-        _write_text(table, file, file_format)
+    with atomic_file(target) as path:
+        if file_format == "xlsx":
+            from wcs_retrieval.tables.workbook import write_workbook
+
+            write_workbook(table, path, summary)
+            return
+        # Excel reads a CSV as UTF-8 only after a byte order mark, which other programs trip over.
+        from_windows = table.sheet or (table.encoding or "utf-8") != "utf-8"
+        encoding = "utf-8-sig" if from_windows and file_format in ("csv", "tsv") else "utf-8"
+        with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            _write_text(table, file, file_format)
 
 
 def print_table(table: Table, file_format: str) -> None:
@@ -58,35 +71,32 @@ def print_table(table: Table, file_format: str) -> None:
 
 def _write_text(table: Table, file: TextIO, file_format: str) -> None:
     if file_format == "jsonl":
-        file.writelines(_json(row) + "\n" for row in table.rows())
+        file.writelines(as_json(row) + "\n" for row in table.rows())
+    elif file_format == "json":
+        file.write("[")
+        file.writelines(f"{',' * bool(n)}\n{as_json(row)}" for n, row in enumerate(table.rows()))
+        file.write("\n]\n")
+    else:
+        writer = csv.writer(file, delimiter="\t" if file_format == "tsv" else ",")
+        titles = [guarded(table.titles.get(column, column)) for column in table.columns]
+        lines = ([guarded(as_cell(row.get(key))) for key in table.columns] for row in table.rows())
+        # Making the first row may refuse the input, and then not even a header should appear.
+        writer.writerows([titles, *islice(lines, 1)])
+        writer.writerows(lines)
+
+
+def _arrow_batches(table: Table, schema: "pa.Schema") -> Iterator[Any]:
+    """Columns that came from Arrow are copied as they are, since Python lacks some of its types."""
+    import pyarrow as pa
+
+    rows = table.rows()
+    if not table.batches:
+        yield from (_columns(part, table.columns) for part in chunked(rows, _ROW_GROUP))
         return
-    writer = csv.writer(file, delimiter="\t" if file_format == "tsv" else ",")
-    lines = ([_cell(row.get(column)) for column in table.columns] for row in table.rows())
-    # Making the first row may refuse the input, and then not even a header should appear.
-    writer.writerows([map(_cell, table.columns), *islice(lines, 1)])
-    writer.writerows(lines)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list | dict):
-        return _json(value)
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
-
-
-def _json(value: object) -> str:
-    return json.dumps(_plain(value), ensure_ascii=False, default=str)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    for batch in table.batches():
+        part, added = list(islice(rows, len(batch))), list(schema)[batch.num_columns :]
+        yield batch.columns + [pa.array([row[one.name] for row in part], one.type) for one in added]
+    next(rows, None)  # Its source may have work to finish.
 
 
 def infer_schema(table: Table) -> "pa.Schema":

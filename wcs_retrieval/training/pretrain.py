@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from torch import Tensor
 
-from wcs_retrieval.base.atomic import atomic_folder, check_replaceable
+from wcs_retrieval.base.atomic import atomic_folder, check_folder
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.base.stages import stage_file, stage_folder
 from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
@@ -21,7 +21,7 @@ from wcs_retrieval.training.losses import ranking_loss
 
 Pair = tuple[str, str]
 
-_MARKER = "modules.json"
+_KIND = "an encoder"
 _HELD_BACK_PAIRS = 500
 
 
@@ -42,10 +42,15 @@ def pretrain(
     batch_size: int = PRETRAIN_BATCH,
     seed: int = 0,
     hardware: Hardware = AUTOMATIC,
+    force: bool = False,
 ) -> tuple[Retrieval, Retrieval]:
     """Write an encoder to `out`, and return its retrieval quality before and after."""
     out = Path(out)
-    check_replaceable(out, _MARKER)
+    check_folder(out, _KIND, force)
+    if not force and str(out.resolve()) == index.manifest.encoder.name:
+        raise WcsError(
+            f"{index.folder} needs the encoder in {out}. Choose another --out, or add --force."
+        )
     with hold_index(index.folder) as held, held.catalog(read_only=True) as catalog:
         pairs = catalog.category_pairs(False, steps * batch_size, seed)
         held_back = catalog.category_pairs(True, 20 * _HELD_BACK_PAIRS, 0)
@@ -60,7 +65,7 @@ def pretrain(
         batches, loss_of = distinct_batches(_rows(pairs), batch_size), partial(pair_loss, encoder)
         checkpoint = stage_file(stages, CHECKPOINT_FILE, *run)
         fit(encoder, batches, steps, loss_of, Schedule(), (), checkpoint)
-        with atomic_folder(out, _MARKER) as folder:
+        with atomic_folder(out, _KIND, force) as folder:
             encoder.save(folder)
     return before, measure_retrieval(encoder, questions)
 

@@ -4,7 +4,8 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -46,10 +47,13 @@ class Recipe:
                     step.run(draft)
         manifest = ModelManifest(
             method=self.method,
-            base_encoder=draft.encoder.name,
+            base_encoder=_without_paths(draft.encoder.name),
             max_tokens=draft.encoder.max_tokens,
             labels=draft.records,
-            recipe=[{"step": type(step).__name__} | step.model_dump() for step in self.steps],
+            recipe=[
+                {"step": type(step).__name__} | _without_paths(step.model_dump())
+                for step in self.steps
+            ],
             unlabelled_texts=len(draft.texts),
             seed=draft.seed,
             calibration=draft.calibration,
@@ -58,3 +62,12 @@ class Recipe:
             warnings=draft.warnings,
         )
         return Classifier(draft.encoder, draft.scorers, manifest, draft.categories, {})
+
+
+def _without_paths(value: Any) -> Any:
+    """A model travels, so it names a folder on this machine by the last part alone."""
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_without_paths, value))
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from wcs_ingest.sources.tables import EXPORT_KEY
+from wcs_ingest.sources.tables import EXPORT_KEY, is_export
+from wcs_retrieval.base.atomic import check_file
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.base.progress import progress_bar
 from wcs_retrieval.index import PAYLOAD, hold_index
@@ -13,10 +14,11 @@ from wcs_retrieval.tables.writing import write_parquet
 from wcs_schemas.manifests import CollectionRecord
 
 
-def export(folder: Path, target: Path) -> int:
+def export(folder: Path, target: Path, force: bool = False) -> int:
     """Reads the catalog alone, so it works when Qdrant's files or server do not."""
     if target.suffix.lower() != ".parquet":
         raise WcsError(f"An export is Parquet. Name it {target.stem or 'pages'}.parquet.")
+    check_file(target, is_export, "an export of an index", force)
     with hold_index(folder) as held, held.catalog() as catalog:
         ids, encoder = catalog.ids(), held.manifest.encoder
         if not len(ids):

@@ -6,7 +6,7 @@ from io import BufferedReader
 from pathlib import Path
 from urllib.parse import urljoin
 
-from wcs_ingest.options import Selection
+from wcs_ingest.options import Columns, Selection
 from wcs_ingest.sources.corpora import CorpusNames
 from wcs_ingest.sources.download import Download, is_url, shown
 from wcs_ingest.sources.hub import HubSource, PaperSource
@@ -17,7 +17,7 @@ from wcs_ingest.sources.vectors import WithVectors
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.base.progress import log
 from wcs_retrieval.tables.hub import HUB
-from wcs_retrieval.tables.reading import TABLE_SUFFIXES
+from wcs_retrieval.tables.reading import is_table, refuse_unused
 
 # Also as in enwiki-latest-pages-articles1.xml-p1p41242.bz2.
 _XML_NAME = re.compile(r"\.xml(-p\d+p\d+)?(\.(bz2|gz|xz))?$", re.IGNORECASE)
@@ -37,6 +37,10 @@ def find_sources(selection: Selection, corpora: CorpusNames) -> list[Source]:
         sources = [PaperSource(selection) if selection.paper else _official(selection)]
         taking = f"the first {selection.limit:,} articles" if selection.limit else "every article"
         log.info(f"Taking {taking} of {sources[0].name}; --limit and --all change that.")
+    if not any(isinstance(source, TableSource) for source in sources):
+        refuse_unused(selection.file_options, (), sources[0].name)
+    if selection.columns != Columns() and all(isinstance(one, XmlSource) for one in sources):
+        raise WcsError("An XML export has no columns. Leave out the options that name them.")
     if embeddings := selection.embeddings:
         return [
             source
@@ -64,13 +68,13 @@ def _named(name: str, selection: Selection, corpora: CorpusNames) -> Iterator[So
     if name.startswith(HUB):
         yield HubSource(name.replace(f"{HUB}datasets/", HUB).rstrip("/"), selection)
     elif is_url(name):
-        if shown(name).lower().endswith(TABLE_SUFFIXES):
+        if is_table(Path(shown(name))):
             raise WcsError(f"Only XML exports are streamed. Download {shown(name)} first.")
         urls = _shards(name) if shown(name).endswith(_LIST_OF_SHARDS) else [name]
         yield from (XmlSource(url, selection.corpus) for url in urls)
     else:
         for path in _files(Path(name), selection.embeddings):
-            if path.suffix.lower() in TABLE_SUFFIXES:
+            if selection.file_options.format or is_table(path):
                 yield TableSource(path, selection.corpus or corpora.claim(path), selection)
             else:
                 yield XmlSource(str(path), selection.corpus)
@@ -83,16 +87,14 @@ def _files(path: Path, embeddings: Path | None) -> list[Path]:
             for file in path.iterdir()
             if file.is_file()
             and not file.name.startswith((".", "~$"))
-            and (_XML_NAME.search(file.name) or file.suffix.lower() in TABLE_SUFFIXES)
+            and (_XML_NAME.search(file.name) or is_table(file))
             and not (embeddings and file.samefile(embeddings))
         ]
         if not files:
-            raise WcsError(f"{path} holds no XML, Parquet, JSON Lines or CSV file.")
+            raise WcsError(f"{path} holds no XML export and no table.")
         return sorted(files, key=lambda file: _natural(file.name))
     if not path.is_file():
         raise WcsError(f"{path} is not a file, a folder, a URL or hf://owner/name.")
-    if Path(path.stem).suffix.lower() in TABLE_SUFFIXES and not _XML_NAME.search(path.name):
-        raise WcsError(f"Only XML is read compressed. Unpack {path} first.")
     return [path]
 
 

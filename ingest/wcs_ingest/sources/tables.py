@@ -1,4 +1,4 @@
-"""Pages in Parquet, JSON Lines or CSV: a user's own corpus, or another index's export."""
+"""Pages in a table: a user's own corpus, or another index's export."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -14,7 +14,7 @@ from wcs_retrieval.base.records import parse_record
 from wcs_retrieval.encoders.probes import same_encoder
 from wcs_retrieval.index import BATCH_PAGES
 from wcs_retrieval.tables.parquet import read_parquet
-from wcs_retrieval.tables.reading import PARQUET, read_table
+from wcs_retrieval.tables.reading import format_of, read_table
 from wcs_retrieval.tables.table import Placed
 from wcs_schemas.manifests import CollectionRecord, EncoderRecord
 
@@ -25,6 +25,12 @@ _EXPORT_COLUMNS = ("corpus", "maintenance_categories")
 _VECTOR = "\0vector"
 
 
+def is_export(path: Path) -> bool:
+    """A table that another program has added to keeps the note, but not the columns."""
+    schema = read_parquet(path).schema
+    return EXPORT_KEY in (schema.metadata or {}) and schema.names[-1] == "embedding"
+
+
 class TableSource:
     batch_pages = BATCH_PAGES
 
@@ -32,7 +38,7 @@ class TableSource:
         self.name, self._path, self._corpus, self._selection = str(path), path, corpus, selection
         self.encoder: EncoderRecord | None = None  # for an export
         self.has_vectors = False
-        if path.suffix.lower()[1:] in PARQUET:
+        if (selection.file_options.format or format_of(path)) == "parquet":
             record = (read_parquet(path).schema.metadata or {}).get(EXPORT_KEY)
             self.encoder = record and parse_record(CollectionRecord, record, path).encoder
             embeddings = selection.embeddings
@@ -57,7 +63,7 @@ class TableSource:
     def _rows(self, reading: Reading) -> Iterator[Placed]:
         columns = self._selection.columns
         expected = [columns.text] if columns.text else USUAL_NAMES["text"]
-        table = read_table(self._path, expected, skip=reading.skip)
+        table = read_table(self._path, expected, self._selection.file_options, reading.skip)
         reading.expected = table.length
         if table.schema is None:
             return self._estimating(table.placed(), reading)

@@ -80,8 +80,8 @@ def test_a_truncated_file_keeps_what_came_before(tmp_path, space):
     ("name", "content", "message"),
     [
         ("a.parquet", b"PAR1 cut short", "not Parquet"),
-        ("a.json", b'[\n{"text": "a"}\n]', "JSON array"),
-        ("a.jsonl.gz", b"", "Unpack"),
+        ("a.json", b'[\n{"text": "a"}\n', "cut short"),
+        ("a.jsonl.gz", b"plain", "Cannot unpack"),
         ("a.csv", b"", "empty"),
     ],
 )

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from wcs_retrieval.base.arrays import Floats
 from wcs_retrieval.base.errors import WcsError, first_line
+from wcs_retrieval.base.excerpts import evenly, excerpt
 from wcs_retrieval.encoders import Role
 from wcs_retrieval.encoders.folder import locate, read_prefixes, write_prefixes
 from wcs_retrieval.encoders.probes import same_encoder
@@ -24,7 +26,9 @@ from wcs_retrieval.settings import AUTOMATIC, MAX_TOKENS, MAX_WORDS, Hardware
 from wcs_schemas.manifests import EncoderRecord
 
 _TEXTS_SORTED_TOGETHER = 2048
+_SPECIAL_TOKENS = 10  # all that transformers makes a tokenizer of, when its files are missing
 _MAX_WORD_CHARACTERS = 40
+_LONGEST_TEXT = 40_000  # characters; a longer one is thinned before it is tokenised
 
 _PROBES = (
     "The river floods the valley every spring, and farmers plant rice when it falls.",
@@ -47,6 +51,8 @@ class TorchEncoder:
         self.max_tokens = min(max_tokens, self.network.max_positions)
         self.texts_at_once = 512 if self.device.type == "cpu" else 8192
         self.tokenizer = self.network.tokenizer
+        if self.tokenizer.get_vocab_size() <= _SPECIAL_TOKENS:
+            raise WcsError(f"{name} lacks its tokenizer.json. Copy the whole folder again.")
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(self.max_tokens)
         self._prefixes = dict(zip(("query", "passage"), read_prefixes(name, folder), strict=True))
@@ -78,7 +84,7 @@ class TorchEncoder:
         windows: int = 1,
         advance: Callable[[float], object] = lambda texts: None,
     ) -> Floats:
-        """One vector per text: the mean of its first `windows` windows, weighted by length.
+        """One vector per text: the mean of up to `windows` windows from all along it, by length.
 
         `advance` hears of each batch, as a number of texts.
         """
@@ -86,10 +92,10 @@ class TorchEncoder:
         with torch.inference_mode():
             for start, tokenized in self._tokenize_ahead(texts, role, windows):
                 sequences = [window for text in tokenized for window in text]
-                parts = []
+                parts, firsts = [], set(accumulate(map(len, tokenized), initial=0))
                 for part in self._run_batches(sequences):
                     parts.append(part)
-                    advance(len(part[0]) * len(tokenized) / len(sequences))
+                    advance(len(firsts.intersection(part[0])))
                 vectors[start : start + len(tokenized)] = _pool(_in_order(parts), tokenized)
         return vectors
 
@@ -102,25 +108,27 @@ class TorchEncoder:
         return _in_order(self._run_batches(sequences, widen=4)).index_select(0, order)
 
     def tokenize(self, texts: Sequence[str], role: Role, windows: int = 1) -> list[list[Tokens]]:
-        # A word is at least one token, so nothing past this many words can be needed.
-        words = self.max_tokens * windows
-        lead = re.compile(rf"(?:\s*+\S++){{0,{words}}}")
-        cut = []
-        for text in texts:
-            match = lead.match(text, endpos=words * _MAX_WORD_CHARACTERS)
-            # Half of a surrogate pair, which JSON allows, would stop the tokenizer.
-            start = match[0].lstrip().encode(errors="ignore").decode() if match else ""
-            cut.append(self._prefixes[role] + start)
+        cut = (excerpt(text, _LONGEST_TEXT) if windows > 1 else self._lead(text) for text in texts)
+        # Half of a surrogate pair, which JSON allows, would stop the tokenizer.
+        whole = [
+            self._prefixes[role] + text.lstrip().encode(errors="ignore").decode() for text in cut
+        ]
         return [
-            [encoding.ids, *(more.ids for more in encoding.overflowing[: windows - 1])]
+            [window.ids for window in evenly([first, *first.overflowing], windows)]
             if windows > 1
-            else [encoding.ids]
-            for encoding in self.tokenizer.encode_batch_fast(cut)
+            else [first.ids]
+            for first in self.tokenizer.encode_batch_fast(whole)
         ]
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
         write_prefixes(folder, self._prefixes["query"], self._prefixes["passage"])
+
+    def _lead(self, text: str) -> str:
+        """A word is at least one token, so nothing past this many words can be needed."""
+        words = re.compile(rf"(?:\s*+\S++){{0,{self.max_tokens}}}")
+        match = words.match(text, endpos=self.max_tokens * _MAX_WORD_CHARACTERS)
+        return match[0] if match else ""
 
     def _tokenize_ahead(
         self, texts: Sequence[str], role: Role, windows: int

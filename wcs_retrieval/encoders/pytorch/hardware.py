@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator, Sequence, Sized
+from typing import get_args
 
 import torch
 
 from wcs_retrieval.base.errors import WcsError, first_line
-from wcs_retrieval.settings import Hardware
+from wcs_retrieval.settings import Hardware, Precision
 
 # A processor is fastest on batches that fit its cache; an accelerator needs large ones.
 _CPU_BATCH_TOKENS = 1024
@@ -17,7 +18,7 @@ def choose_device(hardware: Hardware) -> torch.device:
     try:
         device = torch.device(hardware.device or ("cuda" if torch.cuda.is_available() else "cpu"))
         torch.empty(1, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         raise WcsError(
             f"Cannot use device {hardware.device!r} ({first_line(error)}). Try --device cpu."
         ) from error
@@ -27,6 +28,8 @@ def choose_device(hardware: Hardware) -> torch.device:
 
 
 def choose_dtype(hardware: Hardware, device: torch.device) -> torch.dtype:
+    if hardware.precision not in (None, *get_args(Precision)):
+        raise WcsError(f"The precision must be one of {', '.join(get_args(Precision))}.")
     if hardware.precision:
         dtype: torch.dtype = getattr(torch, hardware.precision)
         return dtype

@@ -11,7 +11,6 @@ from qdrant_client import QdrantClient, models
 
 from wcs_retrieval.base.arrays import Floats
 from wcs_retrieval.base.errors import WcsError
-from wcs_retrieval.base.progress import log
 from wcs_retrieval.encoders.probes import same_encoder
 from wcs_retrieval.index.stores import Payload, Ranking, oversampling_for
 from wcs_retrieval.index.stores.collection import Collection
@@ -73,7 +72,11 @@ class ServerStore:
             collection.index_payload()
         layout = (info.config.params.shard_number, info.config.params.replication_factor)
         if layout != (shards or layout[0], replicas or layout[1]):
-            log.warning("The %s keeps its %d shards and %d replicas.", collection, *layout)
+            collection.connection.close()
+            raise WcsError(
+                f"The {collection} has {layout[0]} shards and {layout[1]} replicas, and keeps "
+                "them. Leave out --shards and --replicas, or name a new --collection."
+            )
         return cls(location)
 
     def record(self) -> CollectionRecord:

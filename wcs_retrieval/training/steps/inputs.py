@@ -4,8 +4,9 @@ import heapq
 from hashlib import blake2b
 
 from wcs_retrieval.base.errors import WcsError
+from wcs_retrieval.base.excerpts import excerpt
 from wcs_retrieval.base.progress import progress_bar
-from wcs_retrieval.encoders.language import check_language
+from wcs_retrieval.encoders.language import REMEDY, Languages, warn_of_unreadable
 from wcs_retrieval.encoders.probes import spread
 from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
 from wcs_retrieval.settings import DEFAULT_ENCODER, WINDOWS
@@ -25,7 +26,7 @@ class SampleTexts(Step):
         heap: list[tuple[bytes, str]] = []
         kept: set[bytes] = set()
         for text in filter(None, as_texts(() if draft.source is None else draft.source)):
-            text = text[: self.characters]
+            text = excerpt(text, self.characters)
             key = blake2b(f"{draft.seed} {text}".encode(errors="ignore"), digest_size=8).digest()
             if key not in kept:
                 kept.add(key)
@@ -46,7 +47,8 @@ class LoadEncoder(Step):
         if not record:
             draft.encoder = TorchEncoder(self.name or DEFAULT_ENCODER, draft.hardware)
             draft.warnings.append(
-                "Trained with no index. One made by `wcs-ingest wikipedia` helps with broad topics."
+                "Trained with no index. One made by `wcs-ingest wikipedia` adds a few points of "
+                "accuracy where the labels are broad topics."
             )
         elif self.name in (None, record.name):
             draft.encoder = TorchEncoder.from_record(record, draft.hardware)
@@ -57,7 +59,19 @@ class LoadEncoder(Step):
             )
         draft.spread = spread(record or draft.encoder.record())
         if not self.any_language:
-            check_language(draft.texts, draft.encoder.tokenizer)
+            _keep_readable(draft)
+
+
+def _keep_readable(draft: Draft) -> None:
+    languages = Languages(draft.encoder.tokenizer)
+    languages.require(draft.labels.prompts("{}"))
+    foreign = languages.unreadable(draft.texts)
+    if foreign and all(foreign):
+        raise WcsError(f"The encoder can read none of the texts. {REMEDY}")
+    warn_of_unreadable(sum(foreign), "left out of training")
+    draft.texts = [
+        text for text, is_foreign in zip(draft.texts, foreign, strict=True) if not is_foreign
+    ]
 
 
 class EmbedTexts(Step):
