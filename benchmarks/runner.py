@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import click
 import pyarrow.parquet as pq
@@ -29,7 +31,11 @@ class DataSet:
         return pq.read_table(self.folder / "test.parquet").to_pylist()[: self.limit]
 
     def unlabelled(self, count=None):
-        return pq.read_table(self.folder / "unlabelled.parquet")["text"].to_pylist()[:count]
+        return self.texts("unlabelled")[:count]
+
+    def texts(self, name):
+        path = self.folder / f"{name}.parquet"
+        return pq.read_table(path)["text"].to_pylist() if path.exists() else []
 
 
 def over_data_sets(measure):
@@ -39,12 +45,27 @@ def over_data_sets(measure):
     @click.argument("folder", type=Path)
     @click.argument("names", nargs=-1)
     @click.option("--rows", type=int, help="Score only the first test rows.")
-    def command(folder, names, rows, **options):
+    @click.option("--cache", type=Path, help="Keep the networks' outputs in this SQLite file.")
+    def command(folder, names, rows, cache, **options):
+        if cache:
+            from caching import cache_networks
+
+            cache_networks(cache)
+        by_method = defaultdict(list)
         for name in names or sorted(path.name for path in folder.iterdir()):
             for figures in measure(DataSet(folder / name, rows), **options):
                 report({"set": name} | figures)
+                by_method[figures.get("method")].append(figures)
+        for method, results in by_method.items():
+            if method and results[1:]:
+                report({"mean of": len(results), "method": method} | _means(results))
 
     return command
+
+
+def _means(results):
+    keys = [key for key in results[0] if all(isinstance(one.get(key), float) for one in results)]
+    return {key: mean(one[key] for one in results) for key in keys}
 
 
 index_option = click.option("--index", default="wcs-index", type=wcs.open_index)
@@ -80,14 +101,6 @@ def baseline(labels, encoder, template=PAPER_TEMPLATE):
 
     steps = [LoadEncoder(name=encoder), ReadNames(templates=[template]), ScoreNames()]
     return wcs.train(labels, method=Recipe("baseline", steps))
-
-
-def build(method, labels, index, **options):
-    if method == "baseline":
-        return baseline(labels, index.manifest.encoder.name)
-    if method == "no-index":
-        return wcs.train(labels, encoder=index.manifest.encoder.name, **options)
-    return wcs.train(labels, index, method=method, **options)
 
 
 def score(classifier, rows):

@@ -1,33 +1,39 @@
-"""How well "none of these" works: half of a benchmark's labels are left out, each half in turn.
+"""How many real texts --allow-none keeps, and how much gibberish and out-of-scope text it refuses.
 
-python benchmarks/scores.py BENCHMARKS NAME... --index wcs-index
+python benchmarks/scores.py BENCHMARKS [NAME...] --index wcs-index
 """
 
-import click
-import numpy as np
-from sklearn.metrics import roc_auc_score
+import random
+from statistics import mean
+from string import ascii_lowercase
 
-from runner import build, index_option, over_data_sets
+import click
+
+import wcs_retrieval as wcs
+from runner import index_option, over_data_sets
+
+
+def gibberish(count):
+    chance = random.Random(0)
+    words = ["".join(chance.choices(ascii_lowercase, k=chance.randint(3, 9))) for _ in range(999)]
+    return [" ".join(chance.choices(words, k=chance.randint(1, 6))) for _ in range(count)]
 
 
 @index_option
-@click.option("--method", "methods", multiple=True, default=["baseline", "quick"])
+@click.option("--method", default="default")
 @over_data_sets
-def main(data, index, methods):
-    test, labels = data.tests(), data.labels.read_text(encoding="utf-8").splitlines()
-    for half in (0, 1):
-        known = np.array([row["label"] in labels[half::2] for row in test])
-        for method in methods:
-            classifier = build(method, labels[half::2], index)
-            decisions = list(classifier.decide(row["text"] for row in test))
-            fits = np.array([decision.fits for decision in decisions])
-            yield {
-                "half": half,
-                "method": method,
-                "auroc": roc_auc_score(known, [one.closeness.max() for one in decisions]),
-                "known_kept": fits[known].mean(),
-                "others_refused": 1 - fits[~known].mean(),
-            }
+def main(data, index, method):
+    classifier = wcs.train(data.labels, index, method=method)
+    groups = {
+        "test": [row["text"] for row in data.tests()],
+        "gibberish": gibberish(50),
+        "out-of-scope": data.texts("out-of-scope"),
+    }
+    yield {
+        f"{name} kept": mean(float(one.fits) for one in classifier.decide(texts))
+        for name, texts in groups.items()
+        if texts
+    }
 
 
 if __name__ == "__main__":

@@ -1,31 +1,32 @@
-"""Adapting to texts of which one label holds 70%, for each label in turn.
+"""What texts that are all or mostly of one label do to the accuracy on the usual test rows.
 
-Resampling needs labels, so the first 2,000 test rows are scored and the rest are the texts.
+Each label in turn gives its test rows as the texts, with others added to make up --share.
 
     python benchmarks/uneven.py BENCHMARKS NAME... --index wcs-index
 """
 
-from runner import build, index_option, over_data_sets, score
+import click
 
-
-def dominated(rows, label):
-    own = [row for row in rows if row["label"] == label]
-    return own + [row for row in rows if row["label"] != label][: len(own) * 3 // 7]
+import wcs_retrieval as wcs
+from runner import index_option, over_data_sets, score
 
 
 @index_option
+@click.option("--share", "shares", multiple=True, default=[1, 0.7], type=float)
+@click.option("--labels", "count", default=10, help="Try only this many of the labels.")
 @over_data_sets
-def main(data, index):
-    rows, plain = data.tests(), build("quick", data.labels, index)
-    for label in plain.labels:
-        texts = [row["text"] for row in dominated(rows[2000:], label)]
-        adapted, test = (
-            build("quick", data.labels, index, texts=texts),
-            dominated(rows[:2000], label),
-        )
-        before, after = score(plain, test), score(adapted, test)
-        change = {key: after[key] - before[key] for key in ("accuracy", "macro_f1")}
-        yield {"commonest": label, "change": change}
+def main(data, index, shares, count):
+    rows, plain = data.tests(), wcs.train(data.labels, index, method="quick")
+    before = score(plain, rows)["accuracy"]
+    for share in shares:
+        changes = []
+        for label in plain.labels[:count]:
+            own = [row["text"] for row in rows if row["label"] == label]
+            others = [row["text"] for row in rows if row["label"] != label]
+            texts = own + others[: round(len(own) * (1 - share) / share)]
+            adapted = wcs.train(data.labels, index, method="quick", texts=texts)
+            changes.append(score(adapted, rows)["accuracy"] - before)
+        yield {"share": share, "worst": min(changes), "changes": changes}
 
 
 if __name__ == "__main__":

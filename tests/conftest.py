@@ -23,6 +23,14 @@ def _no_ambient_server():
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _no_default_judge():
+    """As if it could not be downloaded. Tests of the judge name one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("wcs_retrieval.training.steps.judge.DEFAULT_JUDGE", "./no/such/judge")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _ctrl_c_is_heard():
     """A shell's background job starts with SIGINT ignored, and would pass that to its children."""
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -13,6 +13,7 @@ SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scrip
 EXAMPLES = ROOT / "examples"
 LABELS = EXAMPLES / "labels.txt"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+JUDGE = "facebook/bart-large-mnli"
 FLOAT32 = Hardware("cpu", "float32")
 COMET = "A telescope found a new comet beyond the planets"
 BANK = "The central bank raised interest rates"

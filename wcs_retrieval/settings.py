@@ -8,6 +8,7 @@ DEFAULT_INDEX = Path("wcs-index")
 DEFAULT_MODEL = Path("wcs-model")
 DEFAULT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 MAX_WORDS = 200
 MAX_TOKENS = 128
 WINDOWS = 8

@@ -13,6 +13,7 @@ SHARD_FOLDER = "vectors"
 
 MODEL_MANIFEST = "classifier.json"
 HEAD_FILE = "head.safetensors"
+JUDGE_FOLDER = "judge"
 CARD_FILE, REPORT_FILE = "README.md", "report.html"
 
 
@@ -50,11 +51,12 @@ class LabelRecord(BaseModel, frozen=True):
 
     name: str
     matched_by: list[str]
+    takes_the_rest: bool = False  # the texts that fit no other label
     pages: list[str] = []
     categories: list[str] = []
     best_score: float | None = None
     rival: str | None = None
-    overlap: float | None = None  # the cosine between its pages' mean and its rival's
+    overlap: float | None = None  # how alike it and its rival are, from 0 to 1
     vocabulary: list[str] = []
 
 
@@ -74,6 +76,7 @@ class ModelManifest(Versioned, frozen=True):
     format_version: int = MODEL_FORMAT
     method: str
     base_encoder: str
+    judge: str | None = None
     max_tokens: int
     windows: int = 8
     seed: int

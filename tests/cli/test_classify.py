@@ -76,11 +76,19 @@ def test_a_row_in_another_language_gets_no_label_and_is_counted(model_folder, de
 
 def test_runners_up_none_several_labels_and_reasons(decide):
     row = decide([COMET], "--top-k", 2, "--explain")[0]
-    assert list(row) == ["text", "label", "score", "label_2", "score_2", "categories"]
+    assert list(row) == ["text", "label", "score", "label_2", "score_2", "categories", "reasons"]
     assert row["score"] > row["score_2"] > 0
     assert any("Solar System" in name or "stronom" in name for name in row["categories"])
-    unrelated = "She hemmed the curtains on Tuesday"
-    assert [row["label"] for row in decide([COMET, unrelated], "--allow-none")] == ["Space", None]
+    assert {reason.rpartition(" ")[0] for reason in row["reasons"]} >= {
+        "label names",
+        "Wikipedia topics",
+    }
+    rows = decide(
+        [COMET, "She hemmed the curtains on Tuesday", "xq zzkv qwjh", "?!"], "--allow-none"
+    )
+    assert [row["label"] for row in rows] == ["Space", None, None, None]
+    rows = decide([COMET, "An article on sports and health"], "--min-score", 0.8)
+    assert [row["label"] for row in rows] == ["Space", None]
     one, both = decide([COMET, "An article on sports and health"], "--multi-label")
     assert (one["label"], sorted(both["label"])) == (["Space"], ["Health", "Sports"])
 

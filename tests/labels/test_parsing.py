@@ -13,6 +13,7 @@ from wcs_retrieval.labels.parsing import MAX_LABELS, read_labels, split_name
         ("food/drink", ["food", "drink"]),
         ("ART & DESIGN", ["ART", "DESIGN"]),
         ("RailwayStation", ["Railway station"]),
+        ("PDFs", ["PDFs"]),
         ("late_delivery", ["late delivery"]),
         *((name, [name]) for name in ("TCP/IP", "R&D", "R & D", "iPhone", "C#", "AT&T", "I/O")),
     ],
@@ -56,7 +57,8 @@ def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
     ("lines", "message"),
     [
         ([], "no labels"),
-        (["Tea", "Tea = Chai"], "only one label"),
+        (["Tea, Jam, Ham"], "only one label"),
+        (["Other"], "only one label"),
         (["Tea", "tea"], "line 2: 'tea' and 'Tea' differ only in case"),
         (["Tea =", "Jam"], "line 1"),
         (["Menu", "- Tea", "- Jam"], "looks like a heading"),
@@ -129,3 +131,19 @@ def test_a_workbook_of_labels(tmp_path):
 def test_two_lines_never_become_one_label_in_silence(caplog):
     assert read_labels(["Tea", "Jam", "Tea"]).names == ("Tea", "Jam")
     assert "lines 1 and 3 are one label" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "rest"),
+    [
+        (["Tea", "Other / None", "Jam"], 1),
+        (["Tea: hot", "Others: anything else"], 1),
+        (["non-urgent", "Urgent"], 0),
+        (["Urgent"], 1),
+        (["Tea", "Other drinks"], None),
+        (["Tea", "Other = Coffee"], None),
+        (["Not working", "Delivery"], None),
+    ],
+)
+def test_the_label_that_takes_the_rest(lines, rest):
+    assert read_labels(lines).rest == rest

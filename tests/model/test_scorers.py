@@ -3,11 +3,14 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wcs_retrieval.model.scorers.linear import Clusters, Kinds, Names
 from wcs_retrieval.model.scorers.mentions import Mentions
 from wcs_retrieval.model.scorers.topics import Topics
 from wcs_retrieval.model.scoring import score
+from wcs_schemas.manifests import Calibration
 
 AXES = np.eye(3)
 
@@ -26,9 +29,21 @@ def test_cosines_are_averaged_and_bonuses_and_logits_added():
         Mentions(["tea", "jam", "ham"], 99, weight=0.5),
         Clusters(AXES, weight=2),
     ]
-    closeness, logits = score(scorers, 10, np.array([0, 1, 1]), AXES[:1], ["jam"])
-    assert closeness.tolist() == [[0.25, 0.75]]
-    assert logits.tolist() == [[4.5, 7.5]]
+    scores = score(scorers, Calibration(scale=10), np.array([0, 1, 1]), AXES[:1], ["jam"])
+    assert scores.closeness.tolist() == [[0.25, 0.75]]
+    assert scores.logits.tolist() == [[4.5, 7.5]]
+    assert scores.shares["kinds"].tolist() == [[0, 7.5]]
+
+
+@given(seed=st.integers(0, 999), keep=st.floats(0, 1))
+def test_ranking_some_labels_anew_never_moves_the_others(seed, keep):
+    random = np.random.default_rng(seed)
+    vectors, own = random.normal(size=(2, 9, 3))
+    scores = score([Names(AXES)], Calibration(scale=10), np.arange(3), vectors, [])
+    before, among = scores.logits, random.random((9, 3)) < 0.5
+    scores.reorder("judge", among, keep, own)
+    np.testing.assert_allclose(scores.logits[~among], before[~among])
+    np.testing.assert_allclose(scores.logits.max(1), before.max(1))
 
 
 def test_a_mention_counts_by_how_much_of_a_name_it_spells_out():

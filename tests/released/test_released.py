@@ -37,9 +37,10 @@ def nearly(rows, key):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_model_gives_the_same_answers_and_again_once_saved(answers, kind, tmp_path):
     classifier = wcs.load(kind, FLOAT32)
-    assert answers_of(classifier) == nearly(answers[kind], "scores")
+    expected = nearly([{"categories": []} | row for row in answers[kind]], "scores")
+    assert answers_of(classifier) == expected
     classifier.save(tmp_path)
-    assert answers_of(wcs.load(tmp_path, FLOAT32)) == nearly(answers[kind], "scores")
+    assert answers_of(wcs.load(tmp_path, FLOAT32)) == expected
     for name in ("README.md", "report.html"):
         assert (tmp_path / name).read_bytes() == Path(kind, name).read_bytes()
 

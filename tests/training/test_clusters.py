@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from training.drafts import draft_of
 from wcs_retrieval.base.arrays import unit_length
 from wcs_retrieval.model.scorers.linear import Names
-from wcs_retrieval.model.scoring import score
 from wcs_retrieval.training.steps.clusters import ClusterTexts
 from wcs_schemas.manifests import Calibration
 
@@ -32,11 +31,11 @@ def draw(counts, seed):
     return unit_length(vectors + noise).astype(np.float32), labels
 
 
-def gain(counts):
+def gain(counts, tested=None):
     vectors, _ = draw(counts, 1)
-    unseen, labels = draw([count * 2000 // sum(counts) for count in counts[:4]], 2)
+    unseen, labels = draw([count * 2000 // sum(counts) for count in tested or counts[:4]], 2)
     draft = adapted(vectors)
-    _, logits = score(draft.scorers, draft.calibration.scale, np.arange(4), unseen, [])
+    logits = draft.score(unseen, []).logits
     return (logits.argmax(1) == labels).mean() - ((unseen @ NAMES.T).argmax(1) == labels).mean()
 
 
@@ -46,13 +45,19 @@ def gain(counts):
         [250] * 4,
         [200] * 5,
         [13, 13, 12, 12],
-        [900, 100, 0, 0],
-        [100, 700, 100, 100],
+        [150, 450, 200, 200],
         [300, 300, 300, 0],
     ],
 )
 def test_adapting_helps_on_unseen_texts(counts):
     assert gain(counts) > 0.02
+
+
+@pytest.mark.parametrize(
+    "counts", [[1000, 0, 0, 0], [0, 0, 1000, 0], [900, 100, 0, 0], [100, 700, 100, 100]]
+)
+def test_lopsided_texts_cost_nothing_on_even_ones(counts):
+    assert gain(counts, tested=[250] * 4) > -0.005
 
 
 def test_a_handful_of_texts_changes_nothing():
@@ -64,6 +69,4 @@ def test_a_handful_of_texts_changes_nothing():
 def test_any_texts_give_finite_weights(seed, count, spread):
     noise = spread * np.random.default_rng(seed).normal(size=(count, 96)) / 10
     vectors = unit_length(NAMES[seed % 4] + noise).astype(np.float32)
-    _, clusters = adapted(vectors).scorers
-    assert clusters.directions.shape == (4, 96)
-    assert np.isfinite(clusters.scores(vectors, [])).all()
+    assert np.isfinite(adapted(vectors).score(vectors, []).logits).all()

@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
+from sklearn.metrics import recall_score
 
 from helpers import SMALL_ENCODER
 from training.drafts import chance_of_the_truth, with_and_without
+from wcs_retrieval import train
 from wcs_retrieval.training.steps.clusters import ClusterTexts
-from wcs_retrieval.training.steps.names import AddTone, ScoreMentions
-from wcs_retrieval.training.steps.wording import Reword
+from wcs_retrieval.training.steps.names import ScoreMentions
 
 
 def reviews(*words):
@@ -28,26 +30,25 @@ def test_a_mention_tells_synonyms_apart():
     assert 1 - whole < (1 - shorter) / 5
 
 
-def test_a_template_for_tone_helps_with_opinions():
-    whole, shorter = chances(AddTone, TONES)
-    assert whole > shorter + 0.005
-
-
-def test_texts_choose_the_wording_that_separates_them(encoder):
-    both = with_and_without(Reword, list(TONES), texts=UNLABELLED, encoder=SMALL_ENCODER)
-    reworded, plain = (one.scorers[0].directions for one in both)
-    bad, good = (encoder.embed(texts).mean(0) for texts in TONES.values())
-    after, before = ((good - bad) @ (terms[1] - terms[0]) for terms in (reworded, plain))
-    assert after > 1.1 * before > 0
-    np.testing.assert_allclose(reworded.mean(0), plain.mean(0), atol=1e-6)
-
-
-def test_a_description_is_never_reworded():
-    labels = ['negative = "I hated it"', "positive"]
-    whole, shorter = with_and_without(Reword, labels, texts=UNLABELLED, encoder=SMALL_ENCODER)
-    assert (whole.scorers[0].directions == shorter.scorers[0].directions).all()
-
-
 def test_clustering_the_texts_helps_with_unseen_ones():
     whole, shorter = chances(ClusterTexts, TONES, texts=UNLABELLED)
     assert whole > shorter + 0.02
+
+
+@pytest.mark.parametrize("rest", ["Other", "None of these", "misc"])
+def test_other_takes_the_texts_that_fit_no_label(rest, example_texts):
+    texts, truth = example_texts
+    found = train(["Space", rest, "Finance"], encoder=SMALL_ENCODER, judge="none").predict(texts)
+    wanted = [label if label in ("Space", "Finance") else rest for label in truth]
+    assert recall_score(wanted, found, average=None).min() >= 0.7
+
+
+@pytest.mark.parametrize("labels", [["Health"], ["Not health", "Health"]])
+def test_one_label_is_a_yes_or_no_question(labels, example_texts):
+    texts, truth = example_texts
+    found = train(labels, encoder=SMALL_ENCODER, judge="none").predict(texts)
+    assert {label.lower() for label in found} == {"health", "not health"}
+    assert (
+        recall_score(np.equal(truth, "Health"), np.equal(found, "Health"), average=None).min()
+        >= 0.7
+    )

@@ -3,7 +3,7 @@ import pytest
 from helpers import FLOAT32, LABELS, SMALL_ENCODER, accuracy
 from training.drafts import with_and_without
 from wcs_retrieval import train
-from wcs_retrieval.training.steps.topics import FindTopics, ScoreTopics
+from wcs_retrieval.training.steps.topics import ScoreTopics, TrustIndex
 
 # Model-written, and none has its label's name or a word close to it.
 OBLIQUE = {
@@ -30,14 +30,17 @@ def test_an_index_makes_the_default_more_accurate(large_index):
     assert accuracy(indexed, TEXTS, TRUTH) > accuracy(alone, TEXTS, TRUTH) + 0.1
 
 
-@pytest.mark.parametrize("step", [FindTopics, ScoreTopics])
+@pytest.mark.parametrize("step", [TrustIndex, ScoreTopics])
 def test_topics_settle_texts_that_never_name_their_label(large_index, step):
     whole, shorter = with_and_without(step, LABELS, large_index)
     assert accuracy(whole, TEXTS, TRUTH) > accuracy(shorter, TEXTS, TRUTH) + 0.1
 
 
-def test_labels_that_wikipedia_cannot_tell_apart_do_without_it(large_index):
-    labels = ["Late delivery", "Delayed shipment", "Lost parcel"]
+@pytest.mark.parametrize(
+    "labels", [["Late delivery", "Delayed shipment", "Lost parcel"], ["Tennis", "Golf", "Cricket"]]
+)
+def test_labels_that_wikipedia_would_blur_do_without_it(large_index, labels):
     indexed = train(labels, large_index, hardware=FLOAT32)
     alone = train(labels, encoder=SMALL_ENCODER, hardware=FLOAT32)
+    assert b"Wikipedia" not in b"".join(indexed.documents.values())
     assert indexed.predict_proba(TEXTS) == pytest.approx(alone.predict_proba(TEXTS), abs=1e-4)

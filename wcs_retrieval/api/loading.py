@@ -2,10 +2,11 @@ from pathlib import Path
 
 from wcs_retrieval.base.public import public
 from wcs_retrieval.encoders.pytorch.encoder import TorchEncoder
+from wcs_retrieval.encoders.pytorch.judge import TorchJudge
 from wcs_retrieval.model import Classifier
 from wcs_retrieval.model.folder import read_parts
 from wcs_retrieval.settings import AUTOMATIC, DEFAULT_MODEL, Hardware
-from wcs_schemas.manifests import CARD_FILE, REPORT_FILE
+from wcs_schemas.manifests import CARD_FILE, JUDGE_FOLDER, REPORT_FILE
 
 
 @public
@@ -15,4 +16,5 @@ def load(folder: str | Path = DEFAULT_MODEL, hardware: Hardware = AUTOMATIC) -> 
     encoder = TorchEncoder(str(folder), hardware, manifest.max_tokens)
     pages = (Path(folder, name) for name in (CARD_FILE, REPORT_FILE))
     documents = {page.name: page.read_bytes() for page in pages if page.exists()}
-    return Classifier(encoder, scorers, manifest, categories, documents)
+    judge = TorchJudge(str(Path(folder, JUDGE_FOLDER)), hardware) if manifest.judge else None
+    return Classifier(encoder, scorers, manifest, categories, documents, judge)

@@ -37,6 +37,7 @@ METHODS: dict[Method, Callable[..., Recipe]] = {
 class Options(TypedDict, total=False):
     template: str | None
     encoder: str | None
+    judge: str | None
     any_language: bool
     threshold: Annotated[float, Field(ge=-1, le=1)] | None
     iterations: int | None
@@ -71,7 +72,7 @@ def train(
         check_folder(Path(out), KIND, force)
     with TemporaryDirectory() as spare, stage_folder(Path(out or spare)) as draft.stages:
         classifier = recipe.follow(draft)
-        classifier = replace(classifier, documents=model_documents(classifier.manifest))
+        classifier = replace(classifier, documents=model_documents(classifier))
         if out:
             classifier.save(out, force)
     return classifier

@@ -6,7 +6,8 @@ from typing import Any
 
 from wcs_retrieval.tables.texts import Texts
 
-EMPTY, UNREADABLE, UNFITTING = "empty", "unreadable language", "fits no label"
+EMPTY, UNREADABLE = "empty", "unreadable language"
+UNFITTING, UNSURE = "fits no label", "below --min-score"
 
 
 @dataclass

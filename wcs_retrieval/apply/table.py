@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from more_itertools import chunked
 
 from wcs_retrieval.apply.journal import resumed
-from wcs_retrieval.apply.summary import EMPTY, UNFITTING, UNREADABLE, Summary
+from wcs_retrieval.apply.summary import EMPTY, UNFITTING, UNREADABLE, UNSURE, Summary
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.model.classifier import Classifier
 from wcs_retrieval.model.decision import Decision
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class Request:
     top_k: int = 1
     allow_none: bool = False
+    min_score: float = 0
     multi_label: bool = False
     explain: bool = False
     any_language: bool = False
@@ -70,7 +71,7 @@ def _new_columns(taken: list[str], request: Request, ranks: int) -> dict[str, st
     """Each new column's name, and what it holds."""
     numbers = (f"_{rank}" * (rank > 1) for rank in range(1, ranks + 1))
     fields = [name + number for number in numbers for name in ("label", "score")]
-    fields += ["categories"] * request.explain
+    fields += ["categories", "reasons"] * request.explain
     if request.column:
         columns = {request.column + f"_{one}".removeprefix("_label"): one for one in fields}
         if clash := find_column(taken, list(columns)):
@@ -90,12 +91,15 @@ def _result(
     reason = None if chosen else UNREADABLE if decision.unreadable else EMPTY
     if request.allow_none and not decision.fits:
         chosen, reason = {}, reason or UNFITTING
+    if max(chosen.values(), default=1) < request.min_score:
+        chosen, reason = {}, UNSURE
     scores = [round(score, 4) for score in chosen.values()]
     values: list[object] = [list(chosen), scores]
     if not request.multi_label:
         values = [*chain.from_iterable(zip(chosen, scores, strict=True))] or [None, None] * ranks
     if request.explain:
-        values.append(decision.categories() if chosen else [])
+        reasons = [f"{name} {share:.0%}" for name, share in decision.reasons().items()]
+        values += [decision.categories(), reasons] if chosen else [[], []]
     return values, list(chosen)[: None if request.multi_label else 1], reason
 
 
@@ -105,6 +109,6 @@ def _schema(table: Table, fields: dict[str, str], request: Request) -> "pa.Schem
     schema = table.schema or infer_schema(table)
     for column, field in fields.items():
         kind = pa.float64() if field.startswith("score") else pa.string()
-        listed = request.multi_label or field == "categories"
+        listed = request.multi_label or field in ("reasons", "categories")
         schema = schema.append(pa.field(column, pa.list_(kind) if listed else kind))
     return schema

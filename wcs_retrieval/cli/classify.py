@@ -31,8 +31,11 @@ _LISTED = 20
 @common.file_options
 @click.option("--top-k", type=click.IntRange(1), default=1, help="List runners-up, to this many.")
 @click.option("--allow-none", is_flag=True, help="Give no label to a text that fits none.")
+@click.option(
+    "--min-score", type=click.FloatRange(0, 1), default=0, help="Give no label below this score."
+)
 @click.option("--multi-label", is_flag=True, help="Give every label that applies.")
-@click.option("--explain", is_flag=True, help="Name the categories behind each decision.")
+@click.option("--explain", is_flag=True, help="Say what decided each label.")
 @common.any_language_option
 @common.hardware_options
 def main(

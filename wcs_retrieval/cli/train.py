@@ -34,6 +34,9 @@ _VOCABULARY_OPTIONS = ("masked_model", "classifier_model", "translator")
 @click.option("--as-published", is_flag=True, help="Train as the WC-SBERT paper does.")
 @click.option("--method", type=click.Choice(get_args(Method)), help="Choose a method by name.")
 @click.option("--template", help="The sentence that a name goes into, with {} for the name.")
+@click.option(
+    "--judge", help="An entailment model for close calls, or `none`.  [default: by the labels]"
+)
 @click.option("--encoder", help="The encoder to use when there is no index.")
 @click.option(
     "--threshold",
@@ -106,6 +109,8 @@ def _one_method(named: Method | None, quick: bool, as_published: bool) -> Method
 
 
 def _print_summary(classifier: "wcs.Classifier") -> None:
+    from wcs_retrieval.reports import deciders
+
     model = classifier.manifest
     if model.index_pages:
         rows = (
@@ -116,5 +121,6 @@ def _print_summary(classifier: "wcs.Classifier") -> None:
     for label in model.labels:
         if label.vocabulary:
             click.echo(printable(f"{label.name}: {', '.join(label.vocabulary)}"))
+    click.echo(f"A text's label is decided by {', '.join(deciders(classifier))}.")
     for warning in model.warnings:
         click.echo(f"Warning: {warning}", err=True)

@@ -25,6 +25,7 @@ _FEWEST_WORDS = 4  # with fewer, a language cannot be told from a name
 # English runs near 0.22 tokens a letter in an English tokenizer, and its neighbours over 0.3.
 _NATIVE_TOKENS_PER_LETTER = 0.28
 _SURE, _RULED_OUT = 0.5, 0.001
+_KNOWN_LETTERS = 0.2
 _NO_LANGUAGE = "zxx"
 
 
@@ -34,7 +35,7 @@ class Languages:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         size = tokenizer.get_vocab_size(False)
-        self._is_multilingual = size >= _MULTILINGUAL_VOCABULARY
+        self.is_multilingual = size >= _MULTILINGUAL_VOCABULARY
         self._vocabulary = tokenizer.decode(list(evenly(range(size), 1000)))
         scripts = _scripts(self._vocabulary)
         self._scripts = {name for name in scripts if scripts[name] >= scripts.total() / 10}
@@ -53,18 +54,32 @@ class Languages:
                 f"`{name} = a name in English`, or use {_MULTILINGUAL}."
             )
 
+    def is_gibberish(self, text: str) -> bool:
+        """Whether a text has no letters, or almost none in words that the encoder knows."""
+        words = _WORD.findall(text := text[:_CHARACTERS])
+        if not (words and text.isascii()):
+            return not words
+        lengths = map(len, self._tokenizer.encode_batch_fast(words, add_special_tokens=False))
+        pieces = list(zip(map(len, words), lengths, strict=True))
+        known = sum(
+            letters
+            for letters, tokens in pieces
+            if letters > 1 and (tokens == 1 or letters > 3 * tokens)
+        )
+        return known < _KNOWN_LETTERS * sum(map(len, words))
+
     def _lacks_letters(self, text: str) -> bool:
         """Whether most of a text is in a script, or all of it in signs, that the encoder lacks."""
         if text.isascii():
             return False
         scripts = _scripts(text)
-        if self._is_multilingual or not scripts:
+        if self.is_multilingual or not scripts:
             return not self._tokenizer.decode(self._tokenizer.encode(text).ids).strip()
         return 2 * sum(scripts[name] for name in self._scripts) < scripts.total()
 
     def _is_foreign(self, text: str) -> bool:
         words = _WORD.findall(text := _ADDRESS.sub(" ", text))
-        if self._is_multilingual or len(words) < _FEWEST_WORDS:
+        if self.is_multilingual or len(words) < _FEWEST_WORDS:
             return False
         [tokens] = self._tokenizer.encode_batch_fast([" ".join(words)], add_special_tokens=False)
         count = sum(map(len, [tokens, *tokens.overflowing]))

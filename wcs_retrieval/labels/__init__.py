@@ -28,6 +28,7 @@ class Term:
 class Labels:
     names: tuple[str, ...]
     terms: tuple[Term, ...]  # in the order of their labels
+    rest: int | None = None  # the label that takes the texts that fit no other
 
     @property
     def owners(self) -> Ints:

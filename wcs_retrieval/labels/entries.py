@@ -44,7 +44,7 @@ def read_entries(source: LabelSource, where: str) -> list[Entry]:
     entries = [_entry(n, item, where) for n, item in enumerate(islice(items, MAX_LINES + 1), 1)]
     if len(entries) > MAX_LINES:
         raise WcsError(f"{where} is over the limit of {MAX_LINES:,} lines.")
-    return [entry for entry in entries if entry.text]
+    return [entry for entry in entries if entry.text and not entry.text.startswith("```")]
 
 
 def _entry(line: int, item: object, where: str) -> Entry:

@@ -8,6 +8,7 @@ from wcs_retrieval.base.progress import log
 from wcs_retrieval.labels import Labels, LabelSource, Term
 from wcs_retrieval.labels.entries import Entry, read_entries
 from wcs_retrieval.labels.forms import EQUALS, plain_entries
+from wcs_retrieval.labels.rest import find_rest
 
 MAX_LABELS = 5_000
 MAX_TERMS = 10_000
@@ -42,7 +43,7 @@ def split_name(name: str) -> list[str]:
 
 
 def _split_camel_case(word: str) -> str:
-    if not _CAMEL_CASE.fullmatch(word):
+    if not _CAMEL_CASE.fullmatch(word) or word.removesuffix("s").isupper():
         return word
     return _WORD_START.sub(lambda letter: f" {letter[0].lower()}", word)
 
@@ -67,10 +68,16 @@ def _parse(entries: list[Entry], where: str) -> Labels:
             )
         for term in _terms(label, name, alias):
             terms.setdefault((f"{label} {term.name.casefold()}", term.description), term)
-    if len(numbers) < 2:
-        found = f"only one label, {next(iter(numbers))!r}" if numbers else "no labels"
-        raise WcsError(f"{where} has {found}. Write two or more, one on each line.")
-    return Labels(tuple(numbers), _without_shared(list(terms.values()), tuple(numbers), where))
+    names, listed = list(numbers), list(terms.values())
+    if not names:
+        raise WcsError(f"{where} has no labels. Write one on each line.")
+    if len(names) == 1:
+        if re.search("[,;|]", names[0]) or find_rest(listed) is not None:
+            raise WcsError(f"{where} has only one label, {names[0]!r}. Write one on each line.")
+        names.append(f"Not {names[0]}")
+        log.info(f"With one label, each text is {names[0]!r} or {names[1]!r}.")
+        return Labels(tuple(names), (*listed, Term(1, names[1])), 1)
+    return Labels(tuple(names), _without_shared(listed, tuple(names), where), find_rest(listed))
 
 
 def _name_and_alias(entry: Entry, place: str) -> tuple[str, str]:

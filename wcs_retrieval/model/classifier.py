@@ -4,23 +4,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 from more_itertools import chunked
 from numpy.typing import NDArray
+from pydantic import Field, SkipValidation
 
 from wcs_retrieval.base.arrays import Floats, softmax
 from wcs_retrieval.base.atomic import atomic_folder
 from wcs_retrieval.base.progress import progress_bar
 from wcs_retrieval.base.public import public
-from wcs_retrieval.encoders import Encoder
+from wcs_retrieval.encoders import Encoder, Judge
 from wcs_retrieval.encoders.language import Languages, warn_of_unreadable
-from wcs_retrieval.model.decision import Decision
+from wcs_retrieval.model.decision import Batch, Decision
 from wcs_retrieval.model.folder import KIND, write_parts
 from wcs_retrieval.model.scoring import Scorer, score
 from wcs_retrieval.settings import DEFAULT_MODEL
 from wcs_retrieval.tables.texts import as_texts
-from wcs_schemas.manifests import ModelManifest
+from wcs_schemas.manifests import JUDGE_FOLDER, ModelManifest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,6 +34,7 @@ class Classifier:
     manifest: ModelManifest  # the calibration, the labels, and how the model was made
     categories: Floats  # a vector for each category in the manifest, to explain decisions by
     documents: Mapping[str, bytes]  # pages for people to read, by file name
+    judge: Judge | None = None
 
     def __repr__(self) -> str:
         return f"<Classifier for {len(self.labels)} labels, {self.manifest.method}>"
@@ -46,12 +49,20 @@ class Classifier:
         """The labels, sorted: scikit-learn's metrics assume that order of probabilities."""
         return np.array(sorted(self.labels), object)
 
+    @public
     def predict(
-        self, texts: Iterable[object], *, allow_none: bool = False, any_language: bool = False
+        self,
+        texts: SkipValidation[Iterable[object]],
+        *,
+        allow_none: bool = False,
+        min_score: Annotated[float, Field(ge=0, le=1)] = 0,
+        any_language: bool = False,
     ) -> list[str | None]:
-        """Each text's label. None if it is empty or unreadable and, if allowed, if it fits none."""
+        """Each text's label. None if it is empty, unreadable, below `min_score` or fits none."""
         return [
-            None if allow_none and not decision.fits else next(iter(decision.top()), None)
+            next((label for label, score in decision.top().items() if score >= min_score), None)
+            if not allow_none or decision.fits
+            else None
             for decision in self.decide(texts, any_language=any_language)
         ]
 
@@ -77,8 +88,7 @@ class Classifier:
         self, texts: Iterable[object], any_language: bool, total: int | None
     ) -> Iterator[Decision]:
         """For a caller that reports the unreadable texts itself."""
-        labels, calibration = self.manifest.labels, self.manifest.calibration
-        owners = np.array(self.manifest.owners())
+        calibration, owners = self.manifest.calibration, np.array(self.manifest.owners())
         with progress_bar("Classifying", total, "texts") as bar:
             for chunk in chunked(as_texts(texts), self.encoder.texts_at_once):
                 foreign = (
@@ -89,17 +99,20 @@ class Classifier:
                     for text, is_foreign in zip(chunk, foreign, strict=True)
                 ]
                 vectors = self.encoder.embed(read, "passage", self.manifest.windows, bar.update)
-                closeness, logits = score(self.scorers, calibration.scale, owners, vectors, read)
-                probabilities = softmax(logits.astype(float))
+                scores = score(self.scorers, calibration, owners, vectors, read, self.judge)
+                batch = Batch(scores, self.manifest, self.categories, self._languages)
+                probabilities = softmax(scores.logits.astype(float))
                 probabilities[[not text for text in read]] = np.nan
-                for row in zip(chunk, foreign, probabilities, closeness, vectors, strict=True):
-                    yield Decision(*row, labels, calibration, self.categories)
+                for row, parts in enumerate(zip(chunk, foreign, probabilities, strict=True)):
+                    yield Decision(*parts, batch, row)
 
     @public
     def save(self, folder: str | Path = DEFAULT_MODEL, force: bool = False) -> None:
         """Write a self-contained model folder. Unless forced, it replaces only an earlier model."""
         with atomic_folder(Path(folder), KIND, force) as staged:
             self.encoder.save(staged)
+            if self.judge:
+                self.judge.save(staged / JUDGE_FOLDER)
             write_parts(staged, self.manifest, self.scorers, self.categories)
             for name, content in self.documents.items():
                 (staged / name).write_bytes(content)

@@ -1,14 +1,27 @@
 """What a classifier makes of one text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from wcs_retrieval.base.arrays import Floats, Ints
 from wcs_retrieval.base.errors import WcsError
-from wcs_schemas.manifests import Calibration, LabelRecord
+from wcs_retrieval.encoders.language import Languages
+from wcs_retrieval.model.scorers import SCORERS, TITLES
+from wcs_retrieval.model.scoring import Scores
+from wcs_schemas.manifests import ModelManifest
 
 _EXPLAINING_CATEGORIES = 3
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What the decisions on some texts share."""
+
+    scores: Scores
+    model: ModelManifest
+    categories: Floats
+    languages: Languages
 
 
 @dataclass(frozen=True)
@@ -17,20 +30,23 @@ class Decision:
 
     text: str
     unreadable: bool  # in a language that the encoder does not read
-    # These two follow the order of the classifier's `labels`.
-    probabilities: Floats
-    closeness: Floats  # on the scale of a cosine
-    _vector: Floats
-    _labels: list[LabelRecord]
-    _calibration: Calibration
-    _categories: Floats
+    probabilities: Floats  # in the order of the classifier's `labels`
+    _batch: Batch = field(repr=False)
+    _row: int = field(repr=False)
+
+    @property
+    def closeness(self) -> Floats:
+        """To each label, on the scale of a cosine."""
+        closeness: Floats = self._batch.scores.closeness[self._row]
+        return closeness
 
     @property
     def fits(self) -> bool:
-        """Whether the text is near enough to any label to be given one."""
-        if self._calibration.none_below is None:
+        """Whether the text has words, and is near enough to any label to be given one."""
+        if self._batch.model.calibration.none_below is None:
             raise WcsError("This method's models always choose a label. Leave out --allow-none.")
-        return self._was_read and bool(self.closeness.max() >= self._calibration.none_below)
+        is_near = self._was_read and self._batch.scores.spare_fit[self._row] >= 0
+        return bool(is_near) and not self._batch.languages.is_gibberish(self.text)
 
     def top(self, count: int = 1) -> dict[str, float]:
         """The likeliest labels, with their probabilities."""
@@ -38,20 +54,41 @@ class Decision:
 
     def applying(self) -> dict[str, float]:
         """The likeliest label, any nearly tied with it, and any that the text is close to."""
-        shares = self.probabilities / self.probabilities.max()
-        above = self.closeness - (self._calibration.applies_above or np.inf)
-        close = above > max(0, self._calibration.clearance * above.max())
-        chosen = np.flatnonzero((shares >= self._calibration.nearly_tied) | close)
-        return self._named(chosen[np.argsort(-shares[chosen], kind="stable")])
+        calibration, shares = (
+            self._batch.model.calibration,
+            self.probabilities / self.probabilities.max(),
+        )
+        above = self.closeness - (calibration.applies_above or np.inf)
+        close = above > max(0, calibration.clearance * above.max())
+        chosen = np.flatnonzero((shares >= calibration.nearly_tied) | close)
+        chosen = chosen[np.argsort(-shares[chosen], kind="stable")]
+        # The label that takes the rest never stands beside another.
+        is_rest = np.array([self._batch.model.labels[n].takes_the_rest for n in chosen], bool)
+        return self._named(chosen[:1] if is_rest[:1].any() else chosen[~is_rest])
+
+    def reasons(self) -> dict[str, float]:
+        """What put the likeliest label ahead of the runner-up, as shares that add up to 1."""
+        first, second = np.argsort(-self.probabilities, kind="stable")[:2]
+        leads = {
+            TITLES[SCORERS[kind]]: float(lead)
+            for kind, share in self._batch.scores.shares.items()
+            if self._was_read and (lead := share[self._row, first] - share[self._row, second]) > 0
+        }
+        return {
+            name: leads[name] / sum(leads.values())
+            for name in sorted(leads, key=lambda one: -leads[one])
+        }
 
     def categories(self) -> list[str]:
-        """Of the categories that the likeliest label matched, those nearest to the text."""
-        if not self._categories.size:
-            raise WcsError("This model learned from no categories. Leave out --explain.")
-        label = int(self.probabilities.argmax())
-        names = self._labels[label].categories if self._was_read else []
-        start = sum(len(earlier.categories) for earlier in self._labels[:label])
-        nearness = self._categories[start : start + len(names)] @ self._vector
+        """Of the categories that taught the likeliest label, those nearest to the text."""
+        labels, label = self._batch.model.labels, int(self.probabilities.argmax())
+        if not (self._was_read and (names := labels[label].categories)):
+            return []
+        start = sum(len(earlier.categories) for earlier in labels[:label])
+        nearness = (
+            self._batch.categories[start : start + len(names)]
+            @ self._batch.scores.vectors[self._row]
+        )
         return [names[row] for row in np.argsort(-nearness)[:_EXPLAINING_CATEGORIES]]
 
     @property
@@ -60,4 +97,4 @@ class Decision:
 
     def _named(self, labels: Ints) -> dict[str, float]:
         chosen = labels.tolist() if self._was_read else []
-        return {self._labels[n].name: float(self.probabilities[n]) for n in chosen}
+        return {self._batch.model.labels[n].name: float(self.probabilities[n]) for n in chosen}

@@ -7,12 +7,19 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from wcs_retrieval.base.atomic import atomic_file
-from wcs_schemas.manifests import CARD_FILE, REPORT_FILE, ModelManifest
+from wcs_retrieval.model import Classifier
+from wcs_retrieval.model.scorers import TITLES
+from wcs_schemas.manifests import CARD_FILE, REPORT_FILE
 
 if TYPE_CHECKING:
     from wcs_retrieval.evaluation import Evaluation
 
 _MATRIX_LABELS = 80
+_PARTS = {
+    "mentions": "a small bonus",
+    "groups": "to rank the labels again",
+    "judge": "to settle close calls",
+}
 _EVALUATION_TITLE = rb"<title>Accuracy [\d.]+ on [\d,]+ texts</title>"
 
 _templates = Environment(
@@ -27,9 +34,22 @@ _templates.filters["markdown"] = lambda text: re.sub(
 )
 
 
-def model_documents(model: ModelManifest) -> dict[str, bytes]:
+def model_documents(classifier: Classifier) -> dict[str, bytes]:
+    values = {"model": classifier.manifest, "deciders": deciders(classifier)}
     templates = {CARD_FILE: "card.md", REPORT_FILE: "training.html"}
-    return {name: _render(template, model=model) for name, template in templates.items()}
+    return {name: _render(template, **values) for name, template in templates.items()}
+
+
+def deciders(classifier: Classifier) -> list[str]:
+    """What has a say in a decision, and how much."""
+    averaged = [one for one in classifier.scorers if getattr(one, "unit", None) == "cosine"]
+    total = sum(one.weight for one in averaged)
+    return [
+        f"{TITLES[type(one)]} ({one.weight / total:.0%} of the first score)"
+        if one in averaged
+        else f"{TITLES[type(one)]} ({_PARTS[one.kind]})"
+        for one in classifier.scorers
+    ]
 
 
 def write_evaluation_report(result: "Evaluation", target: Path) -> None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -40,7 +40,7 @@ class Recipe:
             if needs == "index" and draft.index:
                 with draft.index.connect() as draft.store:
                     draft.index_pages = draft.store.count()
-                    for step in steps:
+                    for step in takewhile(lambda _: draft.index, steps):  # A step may drop it.
                         step.run(draft)
             elif needs is None or (needs == "texts" and draft.source is not None):
                 for step in steps:
@@ -48,6 +48,7 @@ class Recipe:
         manifest = ModelManifest(
             method=self.method,
             base_encoder=_without_paths(draft.encoder.name),
+            judge=_without_paths(draft.judge.name) if draft.judge else None,
             max_tokens=draft.encoder.max_tokens,
             labels=draft.records,
             recipe=[
@@ -57,11 +58,11 @@ class Recipe:
             unlabelled_texts=len(draft.texts),
             seed=draft.seed,
             calibration=draft.calibration,
-            index_pages=draft.index_pages,
+            index_pages=draft.index_pages if draft.index else 0,
             losses=draft.losses,
             warnings=draft.warnings,
         )
-        return Classifier(draft.encoder, draft.scorers, manifest, draft.categories, {})
+        return Classifier(draft.encoder, draft.scorers, manifest, draft.categories, {}, draft.judge)
 
 
 def _without_paths(value: Any) -> Any:

@@ -25,6 +25,13 @@ from wcs_retrieval.encoders.pytorch.network import Tokens
 _ATTENTION_NAMES = {
     "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
     "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
+    "deberta-v2": (
+        "self.query_proj",
+        "self.key_proj",
+        "self.value_proj",
+        "output.dense",
+        "output.LayerNorm",
+    ),
 }
 _POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
@@ -37,7 +44,7 @@ def load_packed(folder: Path, device: torch.device, dtype: torch.dtype) -> "Pack
     if not (
         modules in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
         and pooling in _POOLINGS.values()
-        and config.get("model_type") in _ATTENTION_NAMES
+        and config.get("model_type") in ("bert", "mpnet")
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and "auto_map" not in config
@@ -160,12 +167,16 @@ class PackedNetwork:
         )
         projected = layout.pad(self._linear(states, *inputs))
         heads = projected.unflatten(2, (3, self._config["num_attention_heads"], -1))
-        attended = attend(heads.permute(2, 0, 3, 1, 4), bias)
+        attended = self._attend(inputs, heads.permute(2, 0, 3, 1, 4), bias)
         attended = self._linear(layout.pack(attended.transpose(1, 2)), output)
         states = self._normalise(norm, attended.add_(states))
         inner = self._linear(states, f"{name}.intermediate.dense", gelu=True)
         outer = self._linear(inner, f"{name}.output.dense")
         return self._normalise(f"{name}.output.LayerNorm", outer.add_(states))
+
+    def _attend(self, names: list[str], heads: Tensor, bias: Tensor | None) -> Tensor:
+        """`names` are those of the layer's query, key and value weights."""
+        return attend(heads, bias)
 
     def _weight(self, name: str) -> Tensor:
         return self._weights[name].to(self._dtype)

@@ -1,7 +1,21 @@
-"""Each scorer judges how well a text fits each term, that is, each way of naming a label."""
+"""Each scorer judges how well a text fits each label, and has a share in the decision."""
 
+from wcs_retrieval.model.scorers.groups import Groups
 from wcs_retrieval.model.scorers.linear import Clusters, Kinds, Names, Passages
 from wcs_retrieval.model.scorers.mentions import Mentions
 from wcs_retrieval.model.scorers.topics import Topics
+from wcs_retrieval.model.scorers.verdicts import Verdicts
+from wcs_retrieval.model.scoring import Scorer
 
-SCORERS = {scorer.kind: scorer for scorer in (Names, Kinds, Clusters, Passages, Mentions, Topics)}
+# What each is called in reports and explanations.
+TITLES: dict[type[Scorer], str] = {
+    Names: "label names",
+    Mentions: "label words in the text",
+    Topics: "Wikipedia topics",
+    Kinds: "Wikipedia categories",
+    Groups: "your unlabelled texts",
+    Clusters: "your unlabelled texts",
+    Passages: "label vocabularies",
+    Verdicts: "the judge",
+}
+SCORERS = {scorer.kind: scorer for scorer in TITLES}

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wcs_retrieval.base.arrays import Floats
-from wcs_retrieval.model.scoring import Scorer
+from wcs_retrieval.model.scoring import TermScorer
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Scorer):
+class Linear(TermScorer):
     directions: Floats  # a row for each term
     bias: Floats | float = 0
 
@@ -29,4 +29,4 @@ class Passages(Linear):
 
 
 class Clusters(Linear):
-    kind, unit = "clusters", "logit"  # how near the text is to the label's share of --texts
+    kind, unit = "clusters", "logit"  # format 1's account of --texts

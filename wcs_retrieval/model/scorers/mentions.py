@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from wcs_retrieval.base.arrays import Floats
-from wcs_retrieval.model.scoring import Scorer
+from wcs_retrieval.model.scoring import TermScorer
 
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _ENDING = re.compile(r"(?<=\w\w\w)(?:ies|es|s|ed|ing|y|e)$")
 
 
 @dataclass(frozen=True, eq=False)
-class Mentions(Scorer):
+class Mentions(TermScorer):
     kind, unit = "mentions", "bonus"
     names: list[str]
     characters: int  # read of each text

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wcs_retrieval.base.arrays import Floats, weights_of_nearest
-from wcs_retrieval.model.scoring import Scorer
+from wcs_retrieval.model.scoring import TermScorer
 
 
 @dataclass(frozen=True, eq=False)
-class Topics(Scorer):
+class Topics(TermScorer):
     kind = "topics"
     centres: Floats
     cosines: Floats  # a row for each topic and a column for each term

@@ -4,11 +4,12 @@ from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.settings import PAPER_TEMPLATE, PAPER_THRESHOLD
 from wcs_retrieval.training.recipe import Recipe
 from wcs_retrieval.training.steps.clusters import ClusterTexts
+from wcs_retrieval.training.steps.fit import SetNone
 from wcs_retrieval.training.steps.inputs import EmbedTexts, LoadEncoder, SampleTexts
 from wcs_retrieval.training.steps.names import ReadNames, ScoreNames
 from wcs_retrieval.training.steps.pages import SelectPages
 from wcs_retrieval.training.steps.pairs import TuneOnAllPairs
-from wcs_retrieval.training.steps.summary import DescribeLabels
+from wcs_retrieval.training.steps.summary import DescribeLabels, FindRivals
 
 
 def published(
@@ -25,11 +26,13 @@ def published(
         SampleTexts(),
         LoadEncoder(name=encoder, any_language=any_language),
         ReadNames(templates=(template,)),
+        FindRivals(),
         select,
         DescribeLabels(),
         TuneOnAllPairs(iteration=1),
         *(one for n in range(1, iterations) for one in (select, TuneOnAllPairs(iteration=n + 1))),
         ScoreNames(),
+        SetNone(),
         EmbedTexts(),
         ClusterTexts(),
     ]

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from wcs_retrieval.base.arrays import Floats, softmax
-from wcs_retrieval.base.progress import log
-from wcs_retrieval.model.scorers.linear import Clusters
-from wcs_retrieval.model.scoring import score
+from wcs_retrieval.base.arrays import Floats, Ints, softmax
+from wcs_retrieval.model.scorers.groups import Groups
 from wcs_retrieval.training.draft import Draft
 from wcs_retrieval.training.recipe import Step
 
 
 class ClusterTexts(Step):
-    """It starts from what the other scorers say, so it comes after them."""
+    """It starts from what the other scorers and the judge say, so it comes after them."""
 
     needs = "texts"
-    lenience: float = 1.6  # in logits; a text further than this from fitting must pull no label
     fewest_per_label: int = 3  # fewer are no cluster
     enough: tuple[int, int] = (200, 20)  # texts in all and a label; fewer count for less
+    # Where one label has over an even share plus `slack` of the clear texts, the others need
+    # this part of its excess. A label with less has only strays, which would teach it wrongly.
+    slack: float = 0.2
+    presence: float = 0.45
     rounds: int = 5  # few, so that the clusters do not drift from their labels
     whitening: float = 0.3  # damps the directions that all the texts vary in
     ridge: float = 0.5  # keeps whitening from blowing up the narrowest
@@ -27,26 +28,50 @@ class ClusterTexts(Step):
     lopsided: tuple[float, float] = (0.03, 0.06)  # less comes of that lean, and is evened out
     least_share: float = 0.05  # keeps a label that has no texts from weighing without limit
     softening: float = 0.7  # all the scorers see the same evidence, so their sum is too sure
+    # Texts cluster by subject and not by tone. So with a judge the clusters count for this
+    # much, and a regression on its verdicts, with this gain and this ridge, adds the rest.
+    beside_a_judge: float = 0.4
+    imitation: tuple[float, float] = (1.8, 3)
 
     def run(self, draft: Draft) -> None:
-        vectors, scale, owners = draft.text_vectors, draft.calibration.scale, draft.labels.owners
-        closeness, logits = score(draft.scorers, scale, owners, vectors, draft.texts)
-        fitting = closeness.max(1) >= (draft.calibration.none_below or 0) - self.lenience / scale
-        count, labels = int(fitting.sum()), logits.shape[1]
-        if count < self.fewest_per_label * labels:
-            log.warning(f"Only {count:,} texts fit the labels, too few to cluster.")
+        logits = (
+            draft.score(draft.text_vectors, draft.texts).logits
+            if draft.verdicts is None
+            else 2 * draft.verdicts
+        )
+        present = self._present(logits)
+        rows = np.flatnonzero(np.isin(logits.argmax(1), present))
+        if len(present) < 2 or len(rows) < self.fewest_per_label * len(present):
+            draft.warnings.append(
+                "The texts are too few, or too nearly all of one label, to show how the labels "
+                "differ, so they were not learned from."
+            )
             return
-        evidence = min(1, count / max(self.enough[0], self.enough[1] * labels))
-        learned = self._cluster(vectors[fitting], logits[fitting])
-        directions, bias = (part[owners].astype(np.float32) for part in learned)
-        draft.scorers.append(Clusters(directions, bias, weight=evidence * self.softening))
-        draft.recalibrate(scale=scale * (1 - evidence * (1 - self.softening * self.anchor)))
+        vectors, logits = draft.text_vectors[rows], logits[np.ix_(rows, present)]
+        directions, bias = self._cluster(vectors, logits)
+        if draft.verdicts is not None:
+            imitated = zip((directions, bias), self._imitate(vectors, logits), strict=True)
+            directions, bias = (self.beside_a_judge * own + taught for own, taught in imitated)
+        evidence = min(1, len(rows) / max(self.enough[0], self.enough[1] * len(present)))
+        keep = 1 - evidence * (1 - self.softening * self.anchor)
+        directions, bias = (part.astype(np.float32) for part in (directions, bias))
+        draft.scorers.append(
+            Groups(present, directions, bias, keep, weight=evidence * self.softening)
+        )
+
+    def _present(self, logits: Floats) -> Ints:
+        ranked = np.sort(logits, 1)
+        leads = ranked[:, -1] - ranked[:, -2]
+        shares = _shares(logits[leads >= np.median(leads)])
+        excess = shares.max() - 1 / len(shares) - self.slack
+        return np.flatnonzero(shares >= self.presence * excess)
 
     def _cluster(self, vectors: Floats, logits: Floats) -> tuple[Floats, Floats]:
         """Soft k-means, anchored to `logits`. Returns each label's direction and bias.
 
         Plain k-means would split a label that holds most of the texts between its rivals. So each
-        text weighs less the commoner its label is, and that commonness comes back as a bias.
+        text weighs less the commoner its label is. That commonness is not kept as a bias, since
+        the texts to come may be mixed otherwise.
         """
         mean = vectors.mean(0)
         points, whiten = self._whitened(vectors - mean)
@@ -67,7 +92,20 @@ class ClusterTexts(Step):
             memberships = softmax(self.anchor * logits + bias + self.gain * pull)
         centres = self.gain * sums / lengths[:, None]
         directions = centres @ whiten.T
-        return directions, bias - centres @ middle - directions @ mean
+        return directions, -lean - centres @ middle - directions @ mean
+
+    def _imitate(self, vectors: Floats, logits: Floats) -> tuple[Floats, Floats]:
+        """A ridge regression on the probabilities, in which every label weighs the same."""
+        targets, (gain, ridge) = softmax(logits), self.imitation
+        weights = targets @ (1 / (targets.mean(0) + self.least_share / logits.shape[1]))
+        mean = weights @ vectors / weights.sum()
+        weighted = (vectors - mean).T * weights
+        scatter = weighted @ (vectors - mean)
+        scatter += (ridge * scatter.diagonal().mean() + 1e-6) * np.eye(len(mean))
+        directions = (
+            gain * (3 + np.log(logits.shape[1])) * np.linalg.solve(scatter, weighted @ targets).T
+        )
+        return directions, -directions @ mean
 
     def _whitened(self, centred: Floats) -> tuple[Floats, Floats]:
         """Points of about unit length whose widest directions are damped, and the map to them."""

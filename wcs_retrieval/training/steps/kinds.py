@@ -38,11 +38,13 @@ class LearnKinds(Step):
         def read(start: int, end: int) -> list[list[str]]:
             return [page["categories"] for page in draft.store.payloads(draft.sample[start:end])]
 
-        if not (draft.trust and self._are_kinds(draft, categories := read(0, self.testing_pages))):
+        categories = read(0, self.testing_pages) if draft.distinctness else []
+        if not self._are_kinds(draft, categories):
             return
         log.info("The labels name kinds of thing, so texts are sorted by what their subject is.")
         draft.queries, bias = self._learn(draft, categories + read(self.testing_pages, self.pages))
         draft.scorers.append(Kinds(draft.queries, bias, weight=self.share / (1 - self.share)))
+        draft.breadth = 1  # A kind of thing is found among many topics.
         draft.recalibrate(scale=self.sharpening * draft.calibration.scale)
 
     def _are_kinds(self, draft: Draft, categories: Sequence[Sequence[str]]) -> bool:

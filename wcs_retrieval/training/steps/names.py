@@ -1,10 +1,8 @@
 """What the labels' names say by themselves, which every other step builds on."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from wcs_retrieval.base.arrays import Floats, unit_length
+from wcs_retrieval.base.arrays import unit_length
 from wcs_retrieval.base.progress import progress_bar
 from wcs_retrieval.labels import check_template
 from wcs_retrieval.model.scorers.linear import Names
@@ -12,6 +10,7 @@ from wcs_retrieval.model.scorers.mentions import Mentions
 from wcs_retrieval.settings import PAPER_TEMPLATE
 from wcs_retrieval.training.draft import Draft
 from wcs_retrieval.training.recipe import Step
+from wcs_retrieval.training.yardsticks import EVERYDAY_WORDS
 from wcs_schemas.manifests import Calibration
 
 _TEMPLATES = (PAPER_TEMPLATE, "Topic: {}.", "Category: {}", "A question about {}")
@@ -20,52 +19,48 @@ _TEMPLATES = (PAPER_TEMPLATE, "Topic: {}.", "Category: {}", "A question about {}
 class ReadNames(Step):
     templates: tuple[str, ...] = _TEMPLATES  # the mean of several depends less on any one wording
     scale: float = 20  # the one that sentence encoders are usually trained with
-    none_below: float = 0.15  # a cosine that unrelated texts seldom pass
-    applies_above: float = 0.37  # one that a text passes only if it is about the label
+    applies_above: float = 0.37  # a cosine that a text passes only if it is about the label
 
     def run(self, draft: Draft) -> None:
         draft.templates = tuple(map(check_template, self.templates))
         read_terms(draft)
         draft.calibration = Calibration(
-            scale=self.scale / draft.spread,
-            none_below=1 - draft.spread + self.none_below * draft.spread,
-            applies_above=1 - draft.spread + self.applies_above * draft.spread,
+            scale=self.scale / draft.spread, applies_above=draft.cosine(self.applies_above)
         )
 
 
-class AddTone(Step):
-    template: str = "The tone is {}."  # labels that no index tells apart may be moods or opinions
-
-    def run(self, draft: Draft) -> None:
-        if not draft.trust:
-            draft.templates += (self.template,)
-            draft.by_template = np.concatenate([draft.by_template, _read(draft, [self.template])])
-            draft.terms = unit_length(draft.by_template.mean(0))
-
-
 class ScoreNames(Step):
+    """`Other` wins where no label is clearly nearer to the text than everyday words are."""
+
+    clearly: float = 0.04  # about one standard deviation of a text's cosines to those words
+    chance: float = 0.5  # raises that with the logarithm of the names, as one may be near by chance
+
     def run(self, draft: Draft) -> None:
-        draft.scorers.append(Names(draft.terms, weight=1 - draft.smoothing))
+        directions, bias = draft.terms.copy(), np.zeros(len(draft.terms), np.float32)
+        if (is_rest := draft.labels.owners == draft.labels.rest).any():
+            words = [one.replace("{}", word) for word in EVERYDAY_WORDS for one in draft.templates]
+            vectors = draft.encoder.embed(words, "query").reshape(
+                len(EVERYDAY_WORDS), len(draft.templates), -1
+            )
+            directions[is_rest] = unit_length(vectors.mean(1)).mean(0)
+            bias[is_rest] = self.clearly * draft.spread * (1 + self.chance * np.log(sum(~is_rest)))
+        draft.scorers.append(Names(directions, bias, weight=1 - draft.smoothing))
 
 
 class ScoreMentions(Step):
-    weight: float = 0.13  # settles close calls, as far as the index does not
-    characters: int = 700  # further on, a long text mentions many things in passing
+    weight: float = 0.13  # settles close calls; a broad name, such as Life, is mentioned in passing
+    characters: int = 700  # further on, a long text mentions many things
 
     def run(self, draft: Draft) -> None:
-        if weight := self.weight * (1 - draft.trust) * draft.spread:
-            names = [term.name for term in draft.labels.terms]
+        if weight := self.weight * (1 - draft.breadth) * draft.spread:
+            names = [term.name * (term.label != draft.labels.rest) for term in draft.labels.terms]
             draft.scorers.append(Mentions(names, self.characters, weight=weight))
 
 
 def read_terms(draft: Draft) -> None:
     """Embed the terms with the encoder as it is now."""
-    draft.by_template = _read(draft, draft.templates)
-    draft.terms = unit_length(draft.by_template.mean(0))
-
-
-def _read(draft: Draft, templates: Sequence[str]) -> Floats:
-    prompts = [prompt for template in templates for prompt in draft.labels.prompts(template)]
+    prompts = [prompt for template in draft.templates for prompt in draft.labels.prompts(template)]
     with progress_bar("Reading labels", len(prompts), "phrases") as bar:
         vectors = draft.encoder.embed(prompts, "query", advance=bar.update)
-    return vectors.reshape(len(templates), len(draft.labels.terms), -1)
+    by_template = vectors.reshape(len(draft.templates), len(draft.labels.terms), -1)
+    draft.terms = draft.named = unit_length(by_template.mean(0))

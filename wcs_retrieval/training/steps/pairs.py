@@ -51,7 +51,7 @@ class TuneOnBestPairs(PairTuning):
     schedule: Schedule = Schedule(learning_rate=3e-5, layers=3)
 
     def run(self, draft: Draft) -> None:
-        if draft.distinctness < self.distinct_enough:
+        if not draft.trust or draft.distinctness < self.distinct_enough:
             return
         share, taken = max(1, self.categories // len(draft.labels.names)), Counter[int]()
         positives = []

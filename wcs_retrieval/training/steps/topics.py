@@ -8,6 +8,7 @@ from wcs_retrieval.base.progress import log
 from wcs_retrieval.model.scorers.topics import Topics
 from wcs_retrieval.training.draft import Draft
 from wcs_retrieval.training.recipe import Step
+from wcs_retrieval.training.steps.nature import rival_cosines
 
 
 class _Neighbourhoods(Step):
@@ -17,9 +18,13 @@ class _Neighbourhoods(Step):
     def neighbours(self, draft: Draft, share: float) -> int:
         return min(len(draft.topics), max(self.fewest, round(share * len(draft.topics))))
 
+    def around(self, draft: Draft, share: float) -> Floats:
+        count, temperature = self.neighbours(draft, share), self.temperature * draft.spread
+        return weights_of_nearest(draft.terms, draft.topics, count, temperature) @ draft.topics
+
 
 class FindTopics(_Neighbourhoods):
-    """Cluster a sample of the pages, and decide how far to trust them for these labels."""
+    """Cluster a sample of the pages, and measure how well they tell these labels apart."""
 
     needs = "index"
     pages: int = 100_000  # bounds the time and the memory
@@ -28,25 +33,14 @@ class FindTopics(_Neighbourhoods):
     rounds: int = 2  # of k-means; the topics need to cover the pages, and not to be the best
     comparing: float = 1 / 64  # the share of the topics that are a label's surroundings
     alike: tuple[float, float] = (0.6, 0.8)  # between these cosines to a rival's, trust falls to 0
-    enough_pages: int = 20_000  # with fewer, the topics are too coarse to be trusted in full
-    widening: float = 1 / 32  # the share that a label moves towards, as a name is too narrow
-    smoothing: float = 1.2  # the topics' weight at full trust, where the text's own is 1
 
     def run(self, draft: Draft) -> None:
         draft.sample = draft.store.ids(self.pages)
         draft.page_vectors = draft.store.vectors(draft.sample)
         draft.topics = self._cluster(draft.page_vectors, draft.seed)
-        around = unit_length(self._around(draft, self.comparing) - draft.topics.mean(0))
-        owners = draft.labels.owners
-        rivals = np.where(owners[:, None] != owners, around @ around.T, -1).max(1)
-        draft.distinctness = float(np.interp(rivals.mean(), self.alike, (1, 0)))
-        draft.trust = draft.distinctness * min(1, len(draft.sample) / self.enough_pages) ** 0.5
-        draft.smoothing = 1 - 1 / (1 + self.smoothing * draft.trust)
-        draft.terms = unit_length(draft.terms + draft.trust * self._around(draft, self.widening))
-        log.info(
-            f"Leaning {draft.trust:.0%} on the index, "
-            "by its size and how it tells these labels apart."
-        )
+        around = unit_length(self.around(draft, self.comparing) - draft.topics.mean(0))
+        likeness = rival_cosines(draft, around).max(1).mean()
+        draft.distinctness = float(np.interp(likeness, self.alike, (1, 0)))
 
     def _cluster(self, pages: Floats, seed: int) -> Floats:
         """Spherical k-means."""
@@ -60,9 +54,23 @@ class FindTopics(_Neighbourhoods):
             centres = torch.nn.functional.normalize(sums)
         return centres.numpy()
 
-    def _around(self, draft: Draft, share: float) -> Floats:
-        count, temperature = self.neighbours(draft, share), self.temperature * draft.spread
-        return weights_of_nearest(draft.terms, draft.topics, count, temperature) @ draft.topics
+
+class TrustIndex(_Neighbourhoods):
+    needs = "index"
+    enough_pages: int = 20_000  # with fewer, the topics are too coarse to be trusted in full
+    widening: float = 1 / 32  # the share that a label moves towards, as a name is too narrow
+    smoothing: float = 1.2  # the topics' weight at full trust, where the text's own is 1
+
+    def run(self, draft: Draft) -> None:
+        size = min(1, len(draft.sample) / self.enough_pages) ** 0.5
+        draft.trust = draft.distinctness * draft.breadth * size
+        if not draft.trust:
+            log.info("The index is not used, as it would only blur such narrow topics.")
+            draft.index = None
+            return
+        draft.smoothing = 1 - 1 / (1 + self.smoothing * draft.trust)
+        draft.terms = unit_length(draft.terms + draft.trust * self.around(draft, self.widening))
+        log.info(f"Leaning {draft.trust:.0%} on the index, by how far it tells these labels apart.")
 
 
 class ScoreTopics(_Neighbourhoods):

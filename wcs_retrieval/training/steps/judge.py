@@ -1,0 +1,122 @@
+"""The judge: an entailment model that tells tone, negation and intent, where vectors cannot."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from wcs_retrieval.base.errors import WcsError, first_line
+from wcs_retrieval.base.progress import log, progress_bar
+from wcs_retrieval.encoders.language import Languages
+from wcs_retrieval.encoders.pytorch.judge import TorchJudge
+from wcs_retrieval.labels import Term
+from wcs_retrieval.model.scorers.groups import Groups
+from wcs_retrieval.model.scorers.verdicts import Verdicts
+from wcs_retrieval.settings import DEFAULT_JUDGE
+from wcs_retrieval.training.draft import Draft
+from wcs_retrieval.training.recipe import Step
+
+_CAPITAL = re.compile(r"\b[A-Z](?=[a-z]+\b)")
+
+
+class LoadJudge(Step):
+    name: str | None = None  # or "none"; without it the labels decide
+
+    def run(self, draft: Draft) -> None:
+        if self.name is not None:
+            if self.name.lower() != "none":
+                draft.judge = TorchJudge(self.name, draft.hardware)
+        # The default judge reads English alone.
+        elif not (draft.are_topics or Languages(draft.encoder.tokenizer).is_multilingual):
+            log.info(f"These labels need a judge for the close calls: {DEFAULT_JUDGE}.")
+            try:
+                draft.judge = TorchJudge(DEFAULT_JUDGE, draft.hardware)
+            except WcsError as error:
+                draft.warnings.append(
+                    f"Trained with no judge, which these labels need. {first_line(error)}"
+                )
+
+
+class _Asking(Step):
+    # The judge's weight beside the names' is `most` for moods, and falls by this power of e
+    # towards subjects, which the names tell apart nearly as well.
+    most: float = 2
+    falling: float = 2.8
+    sureness: tuple[float, float] = (1.15, 2.1)  # (a, b) scale the sum by a / (1 + weight) ** b
+    reach: tuple[float, float] = (2.5, 2)  # in logits: at least, and for each unit of weight
+    candidates: int = 5  # the right label is seldom further down
+    characters: int = 800  # bounds the time
+    subjects: float = 0.58  # from this subjectness on, a text is "about" its label
+    # `Other` stands below 0, as the judge is slow to agree, and rises with the logarithm of the
+    # number of labels, as it may agree to one by chance.
+    rest_margin: tuple[float, float] = (-4, 1.3)
+    doubt: float = -3  # a verdict above this margin helps a text to fit for --allow-none,
+    rescue: float = 0.02  # by this much of a cosine for each logit
+
+    def scorer(self, draft: Draft) -> Verdicts:
+        weight = self.most * math.exp(-self.falling * max(0.1, draft.subjectness))
+        keep = self.sureness[0] / (1 + weight) ** self.sureness[1]
+        is_about = draft.subjectness >= self.subjects
+        template = "This text is about {}." if is_about else "This example is {}."
+        terms: list[list[Term]] = [[] for _ in draft.labels.names]
+        for term in draft.labels.terms:
+            terms[term.label].append(term)
+        return Verdicts(
+            [
+                None if n == draft.labels.rest else _statement(own, template)
+                for n, own in enumerate(terms)
+            ],
+            self.rest_margin[0] + self.rest_margin[1] * math.log(len(terms) - 1),
+            keep,
+            self.reach[0] + self.reach[1] * weight,
+            self.candidates,
+            self.characters,
+            self.doubt,
+            self.rescue * draft.spread,
+            weight=keep * weight,
+        )
+
+
+class JudgeTexts(_Asking):
+    """The judge as a teacher: its verdicts tell the next step where each label's texts lie."""
+
+    needs = "texts"
+    budget: int = 1_000_000  # characters of texts and statements, which bounds the time
+
+    def run(self, draft: Draft) -> None:
+        if not draft.judge:
+            return
+        scorer, scores = self.scorer(draft), draft.score(draft.text_vectors, draft.texts)
+        asked = scorer.contenders(scores)
+        asked[asked.sum(1) < 2] = False
+        statement = np.mean([len(one) for one in scorer.statements if one])
+        costs = asked.sum(1) * (
+            np.minimum(list(map(len, draft.texts)), self.characters) + statement
+        )
+        count = int((costs.cumsum() <= self.budget).sum())
+        asked[count:] = False
+        with progress_bar("Judging texts", int(asked.sum()), "verdicts") as bar:
+            margins = scorer.margins(scores, asked, draft.judge, bar.update)
+        scores.reorder(scorer.kind, asked, scorer.keep, scorer.weight * margins)
+        draft.verdicts = scores.logits[:count]
+
+
+class JudgeCloseCalls(_Asking):
+    taught: float = 0.6  # its weight once it has taught the texts' groups, which then speak for it
+
+    def run(self, draft: Draft) -> None:
+        if draft.judge:
+            scorer = self.scorer(draft)
+            if any(isinstance(one, Groups) for one in draft.scorers):
+                scorer = replace(scorer, weight=self.taught * scorer.weight)
+            draft.scorers.append(scorer)
+
+
+def _statement(terms: list[Term], template: str) -> str:
+    """A sentence of the user's stands as it is. The judge reads a name best in small letters."""
+    sentences = [term.description for term in terms if term.description]
+    if sentences and ": " not in sentences[0]:
+        return sentences[0]
+    names = sentences[0].rstrip(".") if sentences else " or ".join(term.name for term in terms)
+    return template.format(_CAPITAL.sub(lambda letter: letter[0].lower(), names))
