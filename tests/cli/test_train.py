@@ -33,7 +33,9 @@ def test_the_folder_is_plain_and_loads_in_sentence_transformers(model_folder, cl
 
 
 def test_a_label_that_the_index_lacks_works_and_is_named(index_folder, tmp_path):
-    (tmp_path / "labels.txt").write_text("Sports\nSpace\nHealth\nBusiness\nScience\nKnitting <b>yarn</b>\n")
+    (tmp_path / "labels.txt").write_text(
+        "Sports\nSpace\nHealth\nBusiness\nScience\nKnitting <b>yarn</b>\n"
+    )
     options = ["--labels", tmp_path / "labels.txt", "--index", index_folder]
     result = run(main, *options, "--out", tmp_path / "model")
     assert "little on 'Knitting <b>yarn</b>'." in result.stderr

@@ -13,11 +13,12 @@ class ClusterTexts(Step):
 
     needs = "texts"
     fewest_per_label: int = 3  # fewer are no cluster
-    enough: tuple[int, int] = (200, 20)  # texts in all and a label; fewer count for less
+    enough: tuple[int, int] = (300, 20)  # texts in all and a label; fewer count for less
     # Where one label has over an even share plus `slack` of the clear texts, the others need
     # this part of its excess. A label with less has only strays, which would teach it wrongly.
     slack: float = 0.2
     presence: float = 0.45
+    judged_presence: float = 0.25  # the judge leaves fewer strays
     rounds: int = 5  # few, so that the clusters do not drift from their labels
     whitening: float = 0.3  # damps the directions that all the texts vary in
     ridge: float = 0.5  # keeps whitening from blowing up the narrowest
@@ -28,18 +29,14 @@ class ClusterTexts(Step):
     lopsided: tuple[float, float] = (0.03, 0.06)  # less comes of that lean, and is evened out
     least_share: float = 0.05  # keeps a label that has no texts from weighing without limit
     softening: float = 0.7  # all the scorers see the same evidence, so their sum is too sure
-    # Texts cluster by subject and not by tone. So with a judge the clusters count for this
-    # much, and a regression on its verdicts, with this gain and this ridge, adds the rest.
-    beside_a_judge: float = 0.4
-    imitation: tuple[float, float] = (1.8, 3)
+    sharpening: float = 3  # verdicts are softened to be honest scores, and a teacher can be firmer
 
     def run(self, draft: Draft) -> None:
-        logits = (
-            draft.score(draft.text_vectors, draft.texts).logits
-            if draft.verdicts is None
-            else 2 * draft.verdicts
-        )
-        present = self._present(logits)
+        if draft.verdicts is None:
+            logits, presence = draft.score(draft.text_vectors, draft.texts).logits, self.presence
+        else:
+            logits, presence = self.sharpening * draft.verdicts, self.judged_presence
+        present = self._present(logits, presence)
         rows = np.flatnonzero(np.isin(logits.argmax(1), present))
         if len(present) < 2 or len(rows) < self.fewest_per_label * len(present):
             draft.warnings.append(
@@ -49,9 +46,6 @@ class ClusterTexts(Step):
             return
         vectors, logits = draft.text_vectors[rows], logits[np.ix_(rows, present)]
         directions, bias = self._cluster(vectors, logits)
-        if draft.verdicts is not None:
-            imitated = zip((directions, bias), self._imitate(vectors, logits), strict=True)
-            directions, bias = (self.beside_a_judge * own + taught for own, taught in imitated)
         evidence = min(1, len(rows) / max(self.enough[0], self.enough[1] * len(present)))
         keep = 1 - evidence * (1 - self.softening * self.anchor)
         directions, bias = (part.astype(np.float32) for part in (directions, bias))
@@ -59,12 +53,12 @@ class ClusterTexts(Step):
             Groups(present, directions, bias, keep, weight=evidence * self.softening)
         )
 
-    def _present(self, logits: Floats) -> Ints:
+    def _present(self, logits: Floats, presence: float) -> Ints:
         ranked = np.sort(logits, 1)
         leads = ranked[:, -1] - ranked[:, -2]
         shares = _shares(logits[leads >= np.median(leads)])
         excess = shares.max() - 1 / len(shares) - self.slack
-        return np.flatnonzero(shares >= self.presence * excess)
+        return np.flatnonzero(shares >= presence * excess)
 
     def _cluster(self, vectors: Floats, logits: Floats) -> tuple[Floats, Floats]:
         """Soft k-means, anchored to `logits`. Returns each label's direction and bias.
@@ -93,19 +87,6 @@ class ClusterTexts(Step):
         centres = self.gain * sums / lengths[:, None]
         directions = centres @ whiten.T
         return directions, -lean - centres @ middle - directions @ mean
-
-    def _imitate(self, vectors: Floats, logits: Floats) -> tuple[Floats, Floats]:
-        """A ridge regression on the probabilities, in which every label weighs the same."""
-        targets, (gain, ridge) = softmax(logits), self.imitation
-        weights = targets @ (1 / (targets.mean(0) + self.least_share / logits.shape[1]))
-        mean = weights @ vectors / weights.sum()
-        weighted = (vectors - mean).T * weights
-        scatter = weighted @ (vectors - mean)
-        scatter += (ridge * scatter.diagonal().mean() + 1e-6) * np.eye(len(mean))
-        directions = (
-            gain * (3 + np.log(logits.shape[1])) * np.linalg.solve(scatter, weighted @ targets).T
-        )
-        return directions, -directions @ mean
 
     def _whitened(self, centred: Floats) -> tuple[Floats, Floats]:
         """Points of about unit length whose widest directions are damped, and the map to them."""

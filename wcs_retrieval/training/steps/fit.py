@@ -21,6 +21,8 @@ class SetNone(Step):
     def run(self, draft: Draft) -> None:
         vectors = draft.encoder.embed(EVERYDAY_WORDS, "passage")
         closeness = draft.score(vectors, [""] * len(vectors)).closeness.max(1)
-        share = np.interp(len(draft.labels.names), self.labels, self.share) + self.trusted * draft.trust
+        share = (
+            np.interp(len(draft.labels.names), self.labels, self.share) + self.trusted * draft.trust
+        )
         unrelated = draft.cosine(0)
         draft.recalibrate(none_below=float(unrelated + share * (np.median(closeness) - unrelated)))

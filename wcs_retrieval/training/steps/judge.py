@@ -48,9 +48,10 @@ class _Asking(Step):
     candidates: int = 5  # the right label is seldom further down
     characters: int = 800  # bounds the time
     subjects: float = 0.58  # from this subjectness on, a text is "about" its label
-    # `Other` stands below 0, as the judge is slow to agree, and rises with the logarithm of the
-    # number of labels, as it may agree to one by chance.
-    rest_margin: tuple[float, float] = (-4, 1.3)
+    # `Other` stands below 0, as the judge is slow to agree: a little for moods, more for subjects.
+    rest_margin: tuple[float, float] = (-1, -4)
+    moods: float = 0.35  # the subjectness up to which labels are moods
+    chance: float = 1.3  # raises that with the logarithm of the labels, as one may pass by chance
     doubt: float = -3  # a verdict above this margin helps a text to fit for --allow-none,
     rescue: float = 0.02  # by this much of a cosine for each logit
 
@@ -62,12 +63,15 @@ class _Asking(Step):
         terms: list[list[Term]] = [[] for _ in draft.labels.names]
         for term in draft.labels.terms:
             terms[term.label].append(term)
+        rest_margin = float(
+            np.interp(draft.subjectness, (self.moods, self.subjects), self.rest_margin)
+        )
         return Verdicts(
             [
                 None if n == draft.labels.rest else _statement(own, template)
                 for n, own in enumerate(terms)
             ],
-            self.rest_margin[0] + self.rest_margin[1] * math.log(len(terms) - 1),
+            rest_margin + self.chance * math.log(len(terms) - 1),
             keep,
             self.reach[0] + self.reach[1] * weight,
             self.candidates,
@@ -103,7 +107,7 @@ class JudgeTexts(_Asking):
 
 
 class JudgeCloseCalls(_Asking):
-    taught: float = 0.6  # its weight once it has taught the texts' groups, which then speak for it
+    taught: float = 0.9  # its weight once it has taught the texts' groups, which then speak for it
 
     def run(self, draft: Draft) -> None:
         if draft.judge:
