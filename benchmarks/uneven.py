@@ -1,6 +1,6 @@
-"""What texts that are all or mostly of one label do to the accuracy on the usual test rows.
+"""What texts that lack some of the labels do to the accuracy on the usual test rows.
 
-Each label in turn gives its test rows as the texts, with others added to make up --share.
+The texts are the test rows of each label in turn, and then those of every second label.
 
     python benchmarks/uneven.py BENCHMARKS NAME... --index wcs-index
 """
@@ -12,21 +12,16 @@ from runner import index_option, over_data_sets, score
 
 
 @index_option
-@click.option("--share", "shares", multiple=True, default=[1, 0.7], type=float)
-@click.option("--labels", "count", default=10, help="Try only this many of the labels.")
+@click.option("--alone", default=10, help="Try only this many of the labels alone.")
 @over_data_sets
-def main(data, index, shares, count):
+def main(data, index, alone):
     rows, plain = data.tests(), wcs.train(data.labels, index, method="quick")
-    before = score(plain, rows)["accuracy"]
-    for share in shares:
-        changes = []
-        for label in plain.labels[:count]:
-            own = [row["text"] for row in rows if row["label"] == label]
-            others = [row["text"] for row in rows if row["label"] != label]
-            texts = own + others[: round(len(own) * (1 - share) / share)]
+    before, labels, changes = score(plain, rows)["accuracy"], plain.labels, []
+    for chosen in [*([label] for label in labels[:alone]), labels[::2], labels[1::2]]:
+        if texts := [row["text"] for row in rows if row["label"] in chosen]:
             adapted = wcs.train(data.labels, index, method="quick", texts=texts)
             changes.append(score(adapted, rows)["accuracy"] - before)
-        yield {"share": share, "worst": min(changes), "changes": changes}
+    yield {"worst": min(changes), "changes": changes}
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ def test_adapting_helps_on_unseen_texts(counts):
 
 
 @pytest.mark.parametrize(
-    "counts", [[1000, 0, 0, 0], [0, 0, 1000, 0], [900, 100, 0, 0], [100, 700, 100, 100]]
+    "counts",
+    [[1000, 0, 0, 0], [0, 0, 1000, 0], [900, 100, 0, 0], [0, 500, 0, 500], [100, 700, 100, 100]],
 )
 def test_lopsided_texts_cost_nothing_on_even_ones(counts):
     assert gain(counts, tested=[250] * 4) > -0.005

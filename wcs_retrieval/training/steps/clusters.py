@@ -14,11 +14,12 @@ class ClusterTexts(Step):
     needs = "texts"
     fewest_per_label: int = 3  # fewer are no cluster
     enough: tuple[int, int] = (300, 20)  # texts in all and a label; fewer count for less
-    # Where one label has over an even share plus `slack` of the clear texts, the others need
-    # this part of its excess. A label with less has only strays, which would teach it wrongly.
-    slack: float = 0.2
-    presence: float = 0.45
-    judged_presence: float = 0.25  # the judge leaves fewer strays
+    # A label with no texts of its own has only strays, which would teach it wrongly. So it needs
+    # this part of what the typical text's label has, beyond `slack` even shares.
+    presence: float = 0.5
+    judged_presence: float = 0.2  # the judge leaves fewer strays
+    slack: float = 1.3
+    unclear: float = 0.6  # a label with few clear texts can count all its texts, at this weight
     rounds: int = 5  # few, so that the clusters do not drift from their labels
     whitening: float = 0.3  # damps the directions that all the texts vary in
     ridge: float = 0.5  # keeps whitening from blowing up the narrowest
@@ -56,9 +57,9 @@ class ClusterTexts(Step):
     def _present(self, logits: Floats, presence: float) -> Ints:
         ranked = np.sort(logits, 1)
         leads = ranked[:, -1] - ranked[:, -2]
-        shares = _shares(logits[leads >= np.median(leads)])
-        excess = shares.max() - 1 / len(shares) - self.slack
-        return np.flatnonzero(shares >= presence * excess)
+        clear = _shares(logits[leads >= np.median(leads)])
+        needed = presence * (clear @ clear - self.slack / len(clear))
+        return np.flatnonzero(np.maximum(clear, self.unclear * _shares(logits)) >= needed)
 
     def _cluster(self, vectors: Floats, logits: Floats) -> tuple[Floats, Floats]:
         """Soft k-means, anchored to `logits`. Returns each label's direction and bias.
