@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 
@@ -95,11 +95,20 @@ def timed(work):
 
 def baseline(labels, encoder, template=PAPER_TEMPLATE):
     """The nearest label, in the paper's template, by the stock encoder."""
-    from wcs_retrieval.training.recipe import Recipe
+    from wcs_retrieval.training.recipe import Recipe, Step
     from wcs_retrieval.training.steps.inputs import LoadEncoder
     from wcs_retrieval.training.steps.names import ReadNames, ScoreNames
 
-    steps = [LoadEncoder(name=encoder), ReadNames(templates=[template]), ScoreNames()]
+    class TakeLabelsAsWords(Step):
+        def run(self, draft):
+            draft.labels = replace(draft.labels, rest=None)
+
+    steps = [
+        TakeLabelsAsWords(),
+        LoadEncoder(name=encoder),
+        ReadNames(templates=[template]),
+        ScoreNames(),
+    ]
     return wcs.train(labels, method=Recipe("baseline", steps))
 
 

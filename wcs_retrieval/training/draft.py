@@ -38,6 +38,7 @@ class Draft:
     examples: list[tuple[str, int]] = field(default_factory=list)  # texts and their labels
 
     subjectness: float = 1  # near 1 for subjects such as Geology, and 0 for moods and requests
+    topical: bool = True  # whether the names are subjects, even if broad ones that look general
     are_topics: bool = True  # distinct subjects, which the encoder tells apart by itself
     breadth: float = 0  # from 0 for topics such as Optics to 1 for ones such as Science
     judge: TorchJudge | None = None

@@ -43,6 +43,7 @@ class _Asking(Step):
     # towards subjects, which the names tell apart nearly as well.
     most: float = 2
     falling: float = 2.8
+    least_with_rest: float = 1  # names say much less of whether any label fits
     sureness: tuple[float, float] = (1.15, 2.1)  # (a, b) scale the sum by a / (1 + weight) ** b
     reach: tuple[float, float] = (2.5, 2)  # in logits: at least, and for each unit of weight
     candidates: int = 5  # the right label is seldom further down
@@ -50,22 +51,21 @@ class _Asking(Step):
     subjects: float = 0.58  # from this subjectness on, a text is "about" its label
     # `Other` stands below 0, as the judge is slow to agree: a little for moods, more for subjects.
     rest_margin: tuple[float, float] = (-1, -4)
-    moods: float = 0.35  # the subjectness up to which labels are moods
-    chance: float = 1.3  # raises that with the logarithm of the labels, as one may pass by chance
+    chance: float = 1.7  # raises that with the logarithm of the labels, as one may pass by chance
     doubt: float = -3  # a verdict above this margin helps a text to fit for --allow-none,
     rescue: float = 0.02  # by this much of a cosine for each logit
 
     def scorer(self, draft: Draft) -> Verdicts:
         weight = self.most * math.exp(-self.falling * max(0.1, draft.subjectness))
+        if draft.labels.rest is not None:
+            weight = max(weight, self.least_with_rest)
         keep = self.sureness[0] / (1 + weight) ** self.sureness[1]
-        is_about = draft.subjectness >= self.subjects
+        is_about = draft.topical or draft.subjectness >= self.subjects
         template = "This text is about {}." if is_about else "This example is {}."
         terms: list[list[Term]] = [[] for _ in draft.labels.names]
         for term in draft.labels.terms:
             terms[term.label].append(term)
-        rest_margin = float(
-            np.interp(draft.subjectness, (self.moods, self.subjects), self.rest_margin)
-        )
+        rest_margin = self.rest_margin[is_about]
         return Verdicts(
             [
                 None if n == draft.labels.rest else _statement(own, template)

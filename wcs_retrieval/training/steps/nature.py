@@ -31,9 +31,10 @@ class WeighLabels(Step):
         axis, unrelated = subject - general, draft.cosine(0)
         draft.subjectness = float((own - general) @ axis / (axis @ axis))
         breadth = float((own @ general - unrelated) / (subject @ general - unrelated))
+        draft.topical = draft.subjectness + self.allowance * (breadth - 1) >= self.topical
         draft.are_topics = bool(
             labels.rest is None
-            and draft.subjectness + self.allowance * (breadth - 1) >= self.topical
+            and draft.topical
             and rival_cosines(draft, draft.terms).max(1).mean() < draft.cosine(self.alike)
         )
         if draft.are_topics:
