@@ -1,10 +1,12 @@
 """What the labels' names say by themselves, which every other step builds on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from wcs_retrieval.base.arrays import unit_length
+from wcs_retrieval.base.arrays import Floats, unit_length
 from wcs_retrieval.base.progress import progress_bar
-from wcs_retrieval.labels import check_template
+from wcs_retrieval.labels import Term, check_template
 from wcs_retrieval.model.scorers.linear import Names
 from wcs_retrieval.model.scorers.mentions import Mentions
 from wcs_retrieval.settings import PAPER_TEMPLATE
@@ -38,11 +40,7 @@ class ScoreNames(Step):
     def run(self, draft: Draft) -> None:
         directions, bias = draft.terms.copy(), np.zeros(len(draft.terms), np.float32)
         if (is_rest := draft.labels.owners == draft.labels.rest).any():
-            words = [one.replace("{}", word) for word in EVERYDAY_WORDS for one in draft.templates]
-            vectors = draft.encoder.embed(words, "query").reshape(
-                len(EVERYDAY_WORDS), len(draft.templates), -1
-            )
-            directions[is_rest] = unit_length(vectors.mean(1)).mean(0)
+            directions[is_rest] = read_words(draft, EVERYDAY_WORDS).mean(0)
             bias[is_rest] = self.clearly * draft.spread * (1 + self.chance * np.log(sum(~is_rest)))
         draft.scorers.append(Names(directions, bias, weight=1 - draft.smoothing))
 
@@ -59,8 +57,16 @@ class ScoreMentions(Step):
 
 def read_terms(draft: Draft) -> None:
     """Embed the terms with the encoder as it is now."""
-    prompts = [prompt for template in draft.templates for prompt in draft.labels.prompts(template)]
+    draft.terms = draft.named = _read(draft, draft.labels.terms)
+
+
+def read_words(draft: Draft, words: Sequence[str]) -> Floats:
+    """As if they were labels."""
+    return _read(draft, [Term(0, word) for word in words])
+
+
+def _read(draft: Draft, terms: Sequence[Term]) -> Floats:
+    prompts = [term.prompt(template) for template in draft.templates for term in terms]
     with progress_bar("Reading labels", len(prompts), "phrases") as bar:
         vectors = draft.encoder.embed(prompts, "query", advance=bar.update)
-    by_template = vectors.reshape(len(draft.templates), len(draft.labels.terms), -1)
-    draft.terms = draft.named = unit_length(by_template.mean(0))
+    return unit_length(vectors.reshape(len(draft.templates), len(terms), -1).mean(0))

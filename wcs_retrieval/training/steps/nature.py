@@ -9,6 +9,7 @@ from wcs_retrieval.base.arrays import Floats
 from wcs_retrieval.base.progress import log
 from wcs_retrieval.training.draft import Draft
 from wcs_retrieval.training.recipe import Step
+from wcs_retrieval.training.steps.names import read_words
 from wcs_retrieval.training.yardsticks import GENERALITIES, SUBJECTS
 
 
@@ -16,7 +17,9 @@ class WeighLabels(Step):
     template: str = "Topic: {}."
     topical: float = 0.6  # the subjectness from which names are topics,
     allowance: float = 0.5  # with this allowance for breadth, which makes a name look general
-    alike: float = 0.63  # names that are nearer to their rivals than this need a judge
+    # Names need a judge if they are this near to their rivals, where 0 is as near as the
+    # yardstick's subjects are to each other. Pretraining on categories draws all names together.
+    alike: float = 0.52
     # Between these, topics go from narrow to broad; 1 is as broad as the yardstick's subjects.
     # Wikipedia's topics are too coarse for narrow ones, and blur them.
     broad: tuple[float, float] = (0.98, 1.1)
@@ -31,11 +34,13 @@ class WeighLabels(Step):
         axis, unrelated = subject - general, draft.cosine(0)
         draft.subjectness = float((own - general) @ axis / (axis @ axis))
         breadth = float((own @ general - unrelated) / (subject @ general - unrelated))
+        subjects = read_words(draft, SUBJECTS)
+        apart = (subjects @ subjects.T)[np.triu_indices(len(subjects), 1)].mean()
         draft.topical = draft.subjectness + self.allowance * (breadth - 1) >= self.topical
         draft.are_topics = bool(
             labels.rest is None
             and draft.topical
-            and rival_cosines(draft, draft.terms).max(1).mean() < draft.cosine(self.alike)
+            and rival_cosines(draft, draft.terms).max(1).mean() < apart + self.alike * (1 - apart)
         )
         if draft.are_topics:
             draft.breadth = float(np.interp(breadth, self.broad, (0, 1)))
