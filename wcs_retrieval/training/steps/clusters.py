@@ -30,13 +30,16 @@ class ClusterTexts(Step):
     lopsided: tuple[float, float] = (0.03, 0.06)  # less comes of that lean, and is evened out
     least_share: float = 0.05  # keeps a label that has no texts from weighing without limit
     softening: float = 0.7  # all the scorers see the same evidence, so their sum is too sure
-    sharpening: float = 3  # verdicts are softened to be honest scores, and a teacher can be firmer
+    # Broad names are vague, and gain by being moved. Narrow ones and the judge's verdicts hold
+    # this many times as firmly, or the clusters would follow something else, such as a brand.
+    firmness: float = 3
 
     def run(self, draft: Draft) -> None:
         if draft.verdicts is None:
-            logits, presence = draft.score(draft.text_vectors, draft.texts).logits, self.presence
+            firmness, presence = self.firmness ** (1 - draft.breadth), self.presence
+            logits = firmness * draft.score(draft.text_vectors, draft.texts).logits
         else:
-            logits, presence = self.sharpening * draft.verdicts, self.judged_presence
+            logits, presence = self.firmness * draft.verdicts, self.judged_presence
         present = self._present(logits, presence)
         rows = np.flatnonzero(np.isin(logits.argmax(1), present))
         if len(present) < 2 or len(rows) < self.fewest_per_label * len(present):
