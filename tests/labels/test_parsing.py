@@ -59,6 +59,7 @@ def test_files_as_people_save_them_read_the_same(tmp_path, content, encoding):
         ([], "no labels"),
         (["Tea, Jam, Ham"], "only one label"),
         (["Other"], "only one label"),
+        (["1. Liga", "2. Liga"], "differ only in their numbers"),
         (["Tea", "tea"], "line 2: 'tea' and 'Tea' differ only in case"),
         (["Tea =", "Jam"], "line 1"),
         (["Menu", "- Tea", "- Jam"], "looks like a heading"),
@@ -87,7 +88,6 @@ def test_braces_in_names_and_templates_stay_text():
 @pytest.mark.parametrize(
     "lines",
     [
-        ["1. Liga", "2. Liga"],
         ["2. Liga", "Golf"],
         ["Age <= 10", "Age >= 11", "a != b", "Stars = 5"],
         ["# of seats", "#urgent"],
@@ -147,3 +147,10 @@ def test_two_lines_never_become_one_label_in_silence(caplog):
 )
 def test_the_label_that_takes_the_rest(lines, rest):
     assert read_labels(lines).rest == rest
+
+
+def test_numbered_twins_stay_two_labels_once_they_are_explained():
+    assert read_labels(["1. Liga = top flight", "2. Liga = second tier"]).names == (
+        "1. Liga",
+        "2. Liga",
+    )

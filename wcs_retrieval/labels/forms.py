@@ -30,7 +30,21 @@ def plain_entries(entries: list[Entry], where: str) -> list[Entry]:
         else entry
         for entry in entries
     ]
-    return _with_descriptions(_without_numbers(entries) or entries)
+    entries = _with_descriptions(_without_numbers(entries) or entries)
+    _refuse_twins(entries, where)
+    return entries
+
+
+def _refuse_twins(entries: list[Entry], where: str) -> None:
+    """They may be one label listed twice. If they are two, a number will not tell them apart."""
+    seen: dict[str, str] = {}
+    for entry in entries:
+        mark = None if entry.description else _NUMBER.match(entry.text)
+        if mark and (other := seen.setdefault(mark[2].casefold(), entry.text)) != entry.text:
+            raise WcsError(
+                f"{where}: {other!r} and {entry.text!r} differ only in their numbers. If they "
+                f"are two labels, say what each means, as in `{other} = a longer name`."
+            )
 
 
 def _is_heading(first: Entry, rest: list[Entry]) -> bool:
