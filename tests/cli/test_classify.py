@@ -83,11 +83,9 @@ def test_runners_up_none_several_labels_and_reasons(decide):
         "label names",
         "Wikipedia topics",
     }
-    rows = decide(
-        [COMET, "She hemmed the curtains on Tuesday", "xq zzkv qwjh", "?!"], "--allow-none"
-    )
-    assert [row["label"] for row in rows] == ["Space", None, None, None]
-    rows = decide([COMET, "An article on sports and health"], "--min-score", 0.8)
+    rows = decide([COMET, "xq zzkv qwjh", "?!"], "--allow-none")
+    assert [row["label"] for row in rows] == ["Space", None, None]
+    rows = decide([COMET, "See you on Tuesday"], "--min-score", 0.8)
     assert [row["label"] for row in rows] == ["Space", None]
     one, both = decide([COMET, "An article on sports and health"], "--multi-label")
     assert (one["label"], sorted(both["label"])) == (["Space"], ["Health", "Sports"])

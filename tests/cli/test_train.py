@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -38,7 +39,9 @@ def test_a_label_that_the_index_lacks_works_and_is_named(index_folder, tmp_path)
     )
     options = ["--labels", tmp_path / "labels.txt", "--index", index_folder]
     result = run(main, *options, "--out", tmp_path / "model")
-    assert "little on 'Knitting <b>yarn</b>'." in result.stderr
+    [weak] = re.findall(r"little on (.*?)\. Such", result.stderr)
+    assert "'Knitting <b>yarn</b>'" in weak
+    assert "'Sports'" not in weak
     assert "Ball games" in result.stdout or "Team sports" in result.stdout
     assert load(tmp_path / "model").predict(["I made a wool scarf"]) == ["Knitting <b>yarn</b>"]
     report = (tmp_path / "model" / "report.html").read_text()

@@ -44,3 +44,12 @@ def test_labels_that_wikipedia_would_blur_do_without_it(large_index, labels):
     alone = train(labels, encoder=SMALL_ENCODER, hardware=FLOAT32)
     assert b"Wikipedia" not in b"".join(indexed.documents.values())
     assert indexed.predict_proba(TEXTS) == pytest.approx(alone.predict_proba(TEXTS), abs=1e-4)
+
+
+def test_a_fine_tuned_model_keeps_its_own_texts_and_refuses_others(large_index, example_texts):
+    classifier = train(LABELS, large_index, hardware=FLOAT32)
+    assert classifier.manifest.losses
+    assert classifier.predict(example_texts[0], allow_none=True).count(None) <= 0.15 * len(
+        example_texts[0]
+    )
+    assert classifier.predict(["He was elected mayor twice"], allow_none=True) == [None]

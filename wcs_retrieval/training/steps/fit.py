@@ -17,12 +17,16 @@ class SetNone(Step):
     labels: tuple[int, int] = (2, 150)
     share: tuple[float, float] = (0.2, 0.85)  # of those words' closeness, at the two ends
     judged_share: tuple[float, float] = (0.2, 1.23)  # a judge brings back texts that do fit
-    trusted: float = 0.15  # more at full trust, as the index brings a label's texts nearer
+    # More at full trust, as the index brings a label's texts nearer, and a fine-tune nearer still.
+    trusted: tuple[float, float] = (0.15, 0.32)
 
     def run(self, draft: Draft) -> None:
         vectors = draft.encoder.embed(EVERYDAY_WORDS, "passage")
         closeness = draft.score(vectors, [""] * len(vectors)).closeness.max(1)
         ends = self.judged_share if draft.judge else self.share
-        share = np.interp(len(draft.labels.names), self.labels, ends) + self.trusted * draft.trust
+        share = (
+            np.interp(len(draft.labels.names), self.labels, ends)
+            + self.trusted[bool(draft.losses)] * draft.trust
+        )
         unrelated = draft.cosine(0)
         draft.recalibrate(none_below=float(unrelated + share * (np.median(closeness) - unrelated)))
