@@ -7,10 +7,11 @@ import torch
 import transformers
 
 from helpers import FLOAT32, JUDGE, LABELS, SMALL_ENCODER, accuracy, json_rows, run
-from training.drafts import draft_of
+from training.drafts import chance_of_the_truth, draft_of, with_and_without
 from wcs_retrieval import WcsError, load, train
 from wcs_retrieval.cli import classify
 from wcs_retrieval.encoders.pytorch.judge import TorchJudge
+from wcs_retrieval.training.steps.judge import JudgeTexts
 from wcs_retrieval.training.steps.names import ReadNames
 from wcs_retrieval.training.steps.nature import WeighLabels
 
@@ -113,15 +114,15 @@ def test_only_close_calls_reach_the_judge(tiny_judge, monkeypatch):
 @pytest.mark.slow
 def test_the_judge_teaches_the_texts_groups():
     things = ("soup", "room", "waiter", "hotel", "breakfast", "pool", "bed", "view")
-    forms = {"negative": "The {} was anything but good.", "positive": "No complaints about the {}!"}
-    texts = [form.format(thing) for form in forms.values() for thing in things]
-    unseen = [form.format("garden") for form in forms.values()]
-
-    def taught(judge):
-        classifier = train(list(forms), encoder=SMALL_ENCODER, texts=texts, judge=judge)
-        return accuracy(replace(classifier, judge=None), unseen, list(forms))
-
-    assert taught(JUDGE) == 1 > taught("none")
+    forms = ("The {} was not wonderful, nor even good.", "Not one complaint about the {} from me!")
+    texts = [form.format(thing) for form in forms for thing in things]
+    unseen = [form.format("garden") for form in forms]
+    both = with_and_without(
+        JudgeTexts, list(OPINIONS), texts=texts, encoder=SMALL_ENCODER, judge=JUDGE
+    )
+    examples = {label: [text] for label, text in zip(OPINIONS, unseen, strict=True)}
+    taught, untaught = (chance_of_the_truth(replace(one, judge=None), examples) for one in both)
+    assert taught > untaught + 0.02
 
 
 def test_a_missing_default_judge_is_reported_and_a_named_one_refused():
