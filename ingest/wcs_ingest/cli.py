@@ -15,6 +15,7 @@ from wcs_ingest.options import DEFAULT_LIMIT, WIKIMEDIA, Columns, EncoderChoice,
 from wcs_retrieval import index
 from wcs_retrieval.cli import common
 from wcs_retrieval.settings import MAX_TOKENS, MAX_WORDS
+from wcs_retrieval.tables.hub import HUB
 
 _POSITIVE = click.IntRange(min=1)
 _OUTCOMES = {
@@ -141,8 +142,8 @@ def wikipedia(destination: "index.Destination", everything: bool, **selected: An
 def _refuse_unused(sources: tuple[str, ...], paper: bool) -> None:
     if sources or paper:
         common.refuse_given(["mirror"], "is for Wikimedia's own export, with no SOURCE or --paper")
-    if not any(source.startswith("hf://") for source in sources):
-        common.refuse_given(["subset", "split"], "is for a SOURCE that starts with hf://")
+    if not any(source.startswith(HUB) for source in sources):
+        common.refuse_given(["subset", "split"], f"is for a SOURCE that starts with {HUB}")
 
 
 def _outcomes(counts: Counter[str]) -> str:

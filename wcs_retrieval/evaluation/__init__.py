@@ -8,12 +8,9 @@ from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from wcs_retrieval.base.arrays import Floats
-from wcs_retrieval.base.errors import WcsError as WcsError
-from wcs_retrieval.base.progress import log as log
 from wcs_retrieval.evaluation.truth import read_truths
 from wcs_retrieval.model.classifier import Classifier
 from wcs_retrieval.tables.texts import Texts
-from wcs_retrieval.tables.texts import as_text as as_text
 
 _CALIBRATION_BINS = 10
 _MISTAKES = 25

@@ -86,10 +86,9 @@ def _name_and_alias(entry: Entry, place: str) -> tuple[str, str]:
     name = quoted[1] if (quoted := _QUOTED.fullmatch(name)) else name
     if not (name.strip() and all(part.strip('" ') for part in alias)):
         raise WcsError(f"{place}: write a name, or `name = alias` with text on both sides.")
-    if description:  # A code, such as 3, would only distract from its description.
-        return name, f'"{name}: {description}"' if name[
-            1:
-        ] and not name.isdigit() else f'"{description}"'
+    if description:
+        is_code = len(name) < 2 or name.isdigit()  # It would only distract from its description.
+        return name, f'"{description}"' if is_code else f'"{name}: {description}"'
     return name, "".join(alias)
 
 
