@@ -80,6 +80,7 @@ class Accuracy(BaseModel, frozen=True):
     low: float
     high: float
     count: int
+    before_spreading: bool = False  # the model went on to learn from unlabelled texts
 
 
 class Doubt(BaseModel, frozen=True):

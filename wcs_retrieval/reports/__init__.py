@@ -21,6 +21,7 @@ _PARTS = {
     "groups": "to rank the labels again",
     "judge": "to settle close calls",
     "examples": "to correct the others",
+    "spread": "to settle what the examples leave open",
 }
 _EVALUATION_TITLE = rb"<title>Accuracy [\d.]+ on [\d,]+ texts</title>"
 
@@ -50,7 +51,7 @@ def accuracy_in_words(model: ModelManifest) -> str:
     return (
         f"Trained with {source}. Cross-validated accuracy: {found.share:.1%} (95% interval "
         f"{found.low:.1%} to {found.high:.1%}), on {found.count:,} of them, each left out in turn."
-    )
+    ) + " That was before their labels were spread over the texts." * found.before_spreading
 
 
 def deciders(classifier: Classifier) -> list[str]:

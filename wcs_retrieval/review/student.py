@@ -51,7 +51,7 @@ class Student:
         self.base, self._tuned = classifier, text_hashes([])
         last, hashes = classifier.scorers[-1], text_hashes(one.text for one in examples)
         if (
-            isinstance(last, Examples)
+            type(last) is Examples  # What has been spread over the texts stays.
             and len(last.known) <= MOST_LEARNED
             and np.isin(last.known, hashes).mean() >= _SAME_FILE
         ):

@@ -1,6 +1,6 @@
 """Each scorer judges how well a text fits each label, and has a share in the decision."""
 
-from wcs_retrieval.model.scorers.examples import Examples
+from wcs_retrieval.model.scorers.examples import Examples, Spread
 from wcs_retrieval.model.scorers.groups import Groups
 from wcs_retrieval.model.scorers.imitation import Imitation
 from wcs_retrieval.model.scorers.linear import Clusters, Kinds, Names, Passages
@@ -20,6 +20,7 @@ TITLES: dict[type[Scorer], str] = {
     Passages: "label vocabularies",
     Verdicts: "the judge",
     Examples: "your examples",
+    Spread: "texts that are like your examples",
     Imitation: "the words of the text",
 }
 SCORERS = {scorer.kind: scorer for scorer in TITLES}

@@ -59,6 +59,12 @@ class Examples(Reviser):
             scores.spare_fit = np.maximum(scores.spare_fit, own.max(1) - self.fits_above)
 
 
+class Spread(Examples):
+    """The same of the unlabelled texts, once the examples' labels have been spread over them."""
+
+    kind = "spread"
+
+
 def phrases_of(text: str) -> Ints:
     """Hashes of its words, its pairs of words and its opening, which a vector mostly blurs."""
     return _phrases_of(text[:_CHARACTERS])

@@ -10,7 +10,7 @@ from wcs_retrieval.base.arrays import Flags, Floats, Ints, softmax
 from wcs_retrieval.model.scorers.examples import Examples, phrases_of, text_hashes
 from wcs_retrieval.model.scorers.verdicts import Verdicts
 from wcs_retrieval.model.scoring import Scores
-from wcs_retrieval.training.examples.ridge import fit_centres, fit_ridge
+from wcs_retrieval.training.examples.ridge import fit_centres, fit_ridge, middle_and_length
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,7 @@ class Learner(BaseModel, frozen=True):
         expected = opinion + (1 - self.correcting) * trust * (even - opinion)
 
         spread_of = np.concatenate([one.vectors for one in (scores, evidence.others) if one])
-        mean = spread_of.mean(0)
-        length = max(float(np.linalg.norm(spread_of - mean)) / len(spread_of) ** 0.5, 0.1)
+        mean, length = middle_and_length(spread_of)
         points, phrases = (scores.vectors - mean) / length, list(map(phrases_of, scores.texts))
         targets = (wanted - expected).astype(np.float32)
         fit = fit_ridge(points, phrases, targets, self.ridge, self.offset)

@@ -22,6 +22,12 @@ class Fit:
     left_out: Floats  # each example's scores, had it not been among them
 
 
+def middle_and_length(vectors: Floats) -> tuple[Floats, float]:
+    """What to take from the vectors and divide them by, to get points of about unit length."""
+    mean = vectors.mean(0)
+    return mean, max(float(np.linalg.norm(vectors - mean)) / len(vectors) ** 0.5, 0.1)
+
+
 def fit_ridge(
     points: Floats, phrases: Sequence[Ints], targets: Floats, ridge: float, offset: float
 ) -> Fit:

@@ -13,8 +13,10 @@ from wcs_retrieval.training.draft import Draft
 from wcs_retrieval.training.examples.findings import Findings
 from wcs_retrieval.training.examples.learner import Evidence, Learner, Lesson
 from wcs_retrieval.training.examples.reading import names_with, truths_of
+from wcs_retrieval.training.examples.spreading import Spreader
 from wcs_retrieval.training.recipe import Step
 from wcs_retrieval.training.steps.judge import judge_first
+from wcs_schemas.manifests import Accuracy
 
 
 class LearnExamples(Step):
@@ -22,6 +24,7 @@ class LearnExamples(Step):
 
     needs = "examples"
     learner: Learner = Learner()
+    spreader: Spreader = Spreader()
     budget: int = 400_000  # characters for the judge to read, which bounds the time
     # The judge is slow, so it goes if this many examples or more are no better judged with it.
     checks: int = 200
@@ -46,6 +49,10 @@ class LearnExamples(Step):
         tuned = text_hashes(texts[row] for row in draft.tuned)
         draft.scorers.append(replace(lesson.scorer, tuned=tuned))
         draft.findings = findings.for_manifest(draft.records, draft.calibration, doubts)
+        if spread := self.spreader.learn(evidence, lesson.scorer):
+            draft.scorers.append(spread)
+            if isinstance(found := draft.findings["accuracy"], Accuracy):
+                draft.findings["accuracy"] = found.model_copy(update={"before_spreading": True})
 
     def _with_judge(
         self, draft: Draft, evidence: Evidence, without: Findings
