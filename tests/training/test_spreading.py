@@ -18,7 +18,7 @@ from wcs_retrieval.training.examples.spreading import Spreader
 
 LABELS, WIDTH = 24, 32
 THINGS = """apple bicycle camera doctor engine forest guitar harbour island jacket kitchen ladder
-mirror needle ocean pencil queen rabbit saddle tunnel umbrella violin window yacht""".split()
+mirror needle ocean pencil queen rabbit saddle tunnel umbrella violin window yacht"""
 
 
 def drawn(counts, seed):
@@ -39,7 +39,9 @@ def evidence_of(examples, texts):
     return Evidence(scores, truths, np.ones(len(labels), bool), drawn(texts, 2)[0])
 
 
-@pytest.mark.parametrize("texts", [40, np.geomspace(200, 8, LABELS).astype(int)], ids=["even", "not"])
+@pytest.mark.parametrize(
+    "texts", [40, np.geomspace(200, 8, LABELS).astype(int)], ids=["even", "not"]
+)
 def test_the_texts_add_to_the_examples(texts):
     evidence = evidence_of(2, texts)
     first = Learner().learn(evidence).scorer
@@ -68,7 +70,7 @@ def test_a_spread_model_says_so_and_is_saved_and_reviewed_whole(tmp_path):
     endings = [".", " today.", ", I think.", " again.", " for now."]
     rows = [
         (f"{opening} {thing}{ending}", f"Shelf {n}")
-        for ending, opening, (n, thing) in product(endings, openings, enumerate(THINGS))
+        for ending, opening, (n, thing) in product(endings, openings, enumerate(THINGS.split()))
     ]
     examples, others = rows[: 2 * LABELS], rows[2 * LABELS :]
     texts, labels = zip(*others, strict=True)
@@ -77,6 +79,8 @@ def test_a_spread_model_says_so_and_is_saved_and_reviewed_whole(tmp_path):
     assert accuracy(model, texts, labels) > 0.95
     assert "before their labels were spread" in accuracy_in_words(model.manifest)
     loaded = wcs.load(tmp_path / "model", FLOAT32)
-    assert loaded.predict_proba(texts[:9]) == pytest.approx(model.predict_proba(texts[:9]), abs=1e-4)
+    assert loaded.predict_proba(texts[:9]) == pytest.approx(
+        model.predict_proba(texts[:9]), abs=1e-4
+    )
     student = Student(loaded, [Example(text, (label,), "") for text, label in examples])
     assert [one.kind for one in student.base.scorers[-2:]] == ["examples", "spread"]
