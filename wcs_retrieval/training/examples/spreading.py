@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 from scipy import sparse
+from scipy.optimize import minimize_scalar
 from sklearn.neighbors import kneighbors_graph
 
 from wcs_retrieval.base.arrays import Floats, softmax, unit_length
@@ -20,12 +21,11 @@ class Spreader(BaseModel, frozen=True):
     pull: float = 5  # logits, for a label that all of a text's neighbours have
     rounds: int = 5
     sharpening: float = 2
-    # A label's logit moves by at most this to even out the labels' shares. It moves less where
-    # the shares differ by more than mistakes can explain, as the texts are then truly uneven.
-    evening: float = 3
+    # Where the labels' shares are all but even, what is left is taken for the model's own lean.
+    evening: float = 3  # the most that a logit moves to take that away,
+    uneven: tuple[float, float] = (0.12, 0.25)  # falling to 0 as the shares vary by this much
     ridge: float = 1
     gain: float = 20  # brings the regression's scores to the scale of logits
-    softening: float = 0.5  # it repeats the other scorers, so their sum is too sure
 
     def learn(self, evidence: Evidence, first: Examples) -> Spread | None:
         """`first` is what the examples alone have taught. None if there is too little to go on."""
@@ -52,27 +52,28 @@ class Spreader(BaseModel, frozen=True):
         phrases = list(map(phrases_of, [*others.texts, *examples.texts]))
         fit = fit_ridge(points, phrases, guesses, self.ridge, 0)
         learned = logits + self.gain * fit.left_out[: len(logits)]
-        bias = _towards(learned, guesses[: len(logits)].sum(0), np.inf) / self.gain
+        bias = _towards(learned, guesses[: len(logits)].sum(0), np.inf)
+        # The guesses repeat the model's own opinion, so they give it no cause to be surer.
+        keep = _softening(learned + bias, _sureness(logits))
         directions, nothing = fit.directions / length, text_hashes([])
         return Spread(
             np.arange(labels),
             directions,
-            bias - directions @ mean,
+            bias / self.gain - directions @ mean,
             fit.phrases,
             fit.phrase_scores,
             nothing,
             nothing,
-            self.softening,
-            self.softening,
-            weight=self.softening * self.gain,
+            keep,
+            keep,
+            weight=keep * self.gain,
         )
 
     def _guess(self, points: Floats, logits: Floats, truths: Floats) -> Floats:
         """Each label's chance for each text, and then for each example."""
-        chances = softmax(logits)
+        counts = (chances := softmax(logits)).sum(0)
         neighbours = self._neighbours(points, np.concatenate([chances, truths]))[: len(logits)]
-        counts, at_stake = chances.sum(0), (chances * (1 - chances)).sum(0)
-        reach = self.evening * min(1, np.sqrt((at_stake**2).mean() / (counts.var() + 1)))
+        reach = float(np.interp(counts.std() / counts.mean(), self.uneven, (self.evening, 0)))
         even, pulled = np.full(len(counts), counts.mean()), logits
         for _ in range(self.rounds):
             evened = pulled + _towards(pulled, even, reach)
@@ -100,3 +101,13 @@ def _towards(logits: Floats, counts: Floats, reach: float) -> Floats:
         shift -= 3 * np.log((softmax(logits + shift).sum(0) + 1) / (counts + 1))
         shift = shift.clip(-reach, reach)
     return shift
+
+
+def _sureness(logits: Floats) -> float:
+    return float(softmax(logits).max(1).mean())
+
+
+def _softening(logits: Floats, sureness: float) -> float:
+    """The factor that makes them that sure."""
+    found = minimize_scalar(lambda by: (_sureness(by * logits) - sureness) ** 2, bounds=(0.01, 1))
+    return float(found.x)
