@@ -23,7 +23,7 @@ class Spreader(BaseModel, frozen=True):
     sharpening: float = 2
     # Where the labels' shares are all but even, what is left is taken for the model's own lean.
     evening: float = 3  # the most that a logit moves to take that away,
-    uneven: tuple[float, float] = (0.12, 0.25)  # falling to 0 as the shares vary by this much
+    uneven: tuple[float, float] = (0.1, 0.18)  # falling to 0 as the shares vary by this much
     ridge: float = 1
     gain: float = 20  # brings the regression's scores to the scale of logits
 
