@@ -8,6 +8,7 @@ from threading import RLock
 
 import numpy as np
 
+from wcs_retrieval.base.arrays import Flags, Floats
 from wcs_retrieval.base.errors import WcsError, counted
 from wcs_retrieval.base.progress import log, progress_bar
 from wcs_retrieval.encoders.language import REMEDY
@@ -15,7 +16,7 @@ from wcs_retrieval.model import Classifier
 from wcs_retrieval.model.scorers.examples import text_key
 from wcs_retrieval.model.scoring import Scores
 from wcs_retrieval.review.answers import Answers
-from wcs_retrieval.review.choosing import most_instructive
+from wcs_retrieval.review.choosing import least_sure, most_instructive, unsettled_likeness
 from wcs_retrieval.review.pool import Pool
 from wcs_retrieval.review.progress import Progress, measure
 from wcs_retrieval.review.student import MOST_LEARNED, Student, Taught
@@ -43,7 +44,7 @@ class Session:
         self._student: Student | None = None
         self._question: Question | None = None
         self._skipped: set[str] = set()
-        self._shortlist: set[int] = set()  # rows of the pool
+        self._shortlist: set[str] = set()
         self._lock = RLock()
         self._learn = lru_cache(32)(self._learn_afresh)
 
@@ -88,16 +89,31 @@ class Session:
             self._question = self._ask(text, at_random) if self._student else None
 
     def most_instructive(self, count: int) -> list[str]:
-        if not (pool := self.pool.scores):
+        pool = self.pool.scores
+        rows = [
+            n for n in range(len(pool.texts) if pool else 0) if self._is_open(self.pool.keys[n])
+        ]
+        if not (pool and rows):
             return []
-        rows = [n for n in range(len(pool.texts)) if self._is_open(self.pool.keys[n])]
-        if new := [n for n in rows if n not in self._shortlist]:
-            best = [new[n] for n in self._best(pool.rows(new), _SHORTLISTED * count)]
-            sizes = np.cumsum([len(pool.texts[n]) for n in best])
-            affordable = int((sizes <= _SHORTLISTED_CHARACTERS * count).sum())
-            self._shortlist.update(best[: max(count, affordable)])
-        texts = [pool.texts[n] for n in rows if n in self._shortlist]
-        return [texts[n] for n in self._best(self._ready().judged(texts), count)] if texts else []
+        # Were the random answers to steer the questions, leaving one out would leave a hole that
+        # no new text meets, and the estimate would be too low.
+        steering = tuple(one for one in self._learned() if one.picked != AT_RANDOM)
+        taught = self._learn(steering, self.pool.is_whole)
+        answered, counts = pool.rows([]), np.zeros(len(taught.names))
+        if found := taught.findings:
+            answered, counts = found.left_out, found.truths.sum(0)
+        chances = self._chances(taught, scores := pool.rows(rows))
+        kept = least_sure(chances, count)
+        scores, chances = scores.rows(kept.tolist()), chances[kept]
+        likeness = unsettled_likeness(scores, answered, pool)
+
+        is_new = ~self._is_shortlisted(scores)
+        best = most_instructive(likeness, chances, counts, is_new, _SHORTLISTED * count)
+        sizes = np.cumsum([len(scores.texts[n]) for n in best])
+        affordable = int((sizes <= _SHORTLISTED_CHARACTERS * count).sum())
+        self._shortlist.update(scores.texts[n] for n in best[: max(count, affordable)])
+        chances, listed = self._chances(taught, scores), self._is_shortlisted(scores)
+        return [scores.texts[n] for n in most_instructive(likeness, chances, counts, listed, count)]
 
     def taught(self) -> Taught:
         return self._learn(self._learned(), self.pool.is_whole)
@@ -123,15 +139,17 @@ class Session:
             return next((self._ask(text, True) for text, key in pairs if self._is_open(key)), None)
         return next((self._ask(text, False) for text in self.most_instructive(1)), None)
 
-    def _best(self, scores: Scores, count: int) -> list[int]:
-        # Were the random answers to steer the questions, leaving one out would leave a hole that
-        # no new text meets, and the estimate would be too low.
-        steering = tuple(one for one in self._learned() if one.picked != AT_RANDOM)
-        taught = self._learn(steering, self.pool.is_whole)
-        answered, counts = scores.vectors[:0], np.zeros(len(taught.names))
-        if found := taught.findings:
-            answered, counts = found.left_out.vectors, found.truths.sum(0)
-        return most_instructive(scores.vectors, taught.chances(scores), answered, counts, count)
+    def _chances(self, taught: Taught, scores: Scores) -> Floats:
+        """With the judge's verdicts on the texts that it has seen."""
+        chances, listed = taught.chances(scores), self._is_shortlisted(scores)
+        if listed.any():
+            chances[listed] = taught.chances(
+                self._ready().judged([*compress(scores.texts, listed)])
+            )
+        return chances
+
+    def _is_shortlisted(self, scores: Scores) -> Flags:
+        return np.array([text in self._shortlist for text in scores.texts])
 
     def _ask(self, text: str, at_random: bool) -> Question:
         taught = self.taught()

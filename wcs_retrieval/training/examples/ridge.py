@@ -33,19 +33,24 @@ def fit_ridge(
 ) -> Fit:
     """Points and each text's phrases have about unit length. `offset` is a constant feature."""
     kept, words = _phrase_table(phrases, min(_MOST_PHRASES, _MOST_PHRASE_SCORES // len(targets.T)))
-    dense = np.pad(points, ((0, 0), (0, 1)), constant_values=offset)
+    dense = _with_offset(points, offset)
     duals, corrections = np.empty_like(targets), np.empty_like(targets)
     blocks = -(-len(targets) // _BLOCK)
     # Dealt out by label, so that each block has its share of each.
     order = np.argsort(targets.argmax(1), kind="stable")
     for rows in (order[start::blocks] for start in range(blocks)):
-        likeness = dense[rows] @ dense[rows].T + (words[rows] @ words[rows].T).toarray()
+        likeness = _products(dense[rows], words[rows])
         inverse = linalg.inv(likeness + ridge * np.eye(len(rows), dtype=np.float32))
         duals[rows] = inverse @ targets[rows] / blocks
         corrections[rows] = duals[rows] * (1 / inverse.diagonal() - ridge)[:, None]
     weights, phrase_scores = dense.T @ duals, words.T @ duals
     left_out = dense @ weights + words @ phrase_scores - corrections
     return Fit(weights[:-1].T, offset * weights[-1], kept, phrase_scores, left_out)
+
+
+def likeness_of(points: Floats, phrases: Sequence[Ints], offset: float) -> Floats:
+    """How alike each two texts are to the regression."""
+    return _products(_with_offset(points, offset), _phrase_table(phrases, None)[1])
 
 
 def fit_centres(points: Floats, wanted: Floats) -> tuple[Floats, Floats]:
@@ -57,7 +62,16 @@ def fit_centres(points: Floats, wanted: Floats) -> tuple[Floats, Floats]:
     return sums / squares.clip(_SHORTEST)[:, None] ** 0.5, products / lengths
 
 
-def _phrase_table(phrases: Sequence[Ints], most: int) -> tuple[Ints, sparse.csr_array]:
+def _with_offset(points: Floats, offset: float) -> Floats:
+    return np.pad(points, ((0, 0), (0, 1)), constant_values=offset)
+
+
+def _products(dense: Floats, words: sparse.csr_array) -> Floats:
+    products: Floats = dense @ dense.T + (words @ words.T).toarray()
+    return products
+
+
+def _phrase_table(phrases: Sequence[Ints], most: int | None) -> tuple[Ints, sparse.csr_array]:
     """The commonest phrases, and a row for each text with a column for each of them."""
     hashes, columns, counts = np.unique(np.concatenate(phrases), False, True, True)
     sizes = np.array([len(own) for own in phrases])
