@@ -47,7 +47,7 @@ def most_instructive(
     allowed, counts, chosen = allowed.copy(), counts + 1, list[int]()
     for _ in range(min(wanted, allowed.sum())):
         variance = likeness.diagonal() + _LEARNER.ridge
-        gains = likeness**2 @ doubt**2 / variance * doubt**0.5 * (1 + _RARITY / counts[likeliest])
+        gains = likeness**2 @ doubt / variance * (1 + _RARITY / counts[likeliest])
         chosen.append(best := int(np.where(allowed, gains, -1).argmax()))
         likeness = likeness - np.outer(likeness[best], likeness[best] / variance[best])
         allowed[best] = False
@@ -57,5 +57,5 @@ def most_instructive(
 
 def _doubt(chances: Floats) -> Floats:
     ranked = np.sort(chances, 1)
-    doubt: Floats = (1 - (ranked[:, -1] - ranked[:, -2])).clip(0)
+    doubt: Floats = 1 - (ranked[:, -1] - ranked[:, -2])
     return doubt
