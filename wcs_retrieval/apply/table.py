@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from more_itertools import chunked, interleave
+from more_itertools import chunked
 
 from wcs_retrieval.apply.journal import resumed
 from wcs_retrieval.apply.summary import EMPTY, UNFITTING, UNREADABLE, UNSURE, Summary
@@ -136,7 +137,7 @@ def _result(
     scores = [round(score, 4) for score in chosen.values()]
     values: list[object] = [list(chosen), scores]
     if not request.multi_label:
-        values = [*interleave(chosen, scores), *[None] * (2 * (ranks - len(chosen)))]
+        values = [*chain(*zip(chosen, scores, strict=True)), *[None] * (2 * (ranks - len(chosen)))]
     if parents:
         above = [*dict.fromkeys(parents.get(label, label) for label in chosen)]
         values.append(above if request.multi_label else next(iter(above), None))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from more_itertools import chunked
+from pydantic import BaseModel
 from pydantic_core import to_json
 from qdrant_client import QdrantClient, models
 
@@ -29,6 +30,10 @@ class Point(NamedTuple):
     id: PointId
     payload: dict[str, Any]
     vectors: dict[str, Floats]  # the dense ones, by name; an unnamed one is ""
+
+
+class _Scrolled(BaseModel):
+    result: dict[str, Any]
 
 
 class Points:
@@ -60,19 +65,30 @@ class Points:
         self, keys: Sequence[str] | bool, vector: str | None = None, where: Filter | None = None
     ) -> Iterator[Point]:
         """In the order of their ids, with these keys of each payload, or with all."""
-        offset: Any = None
-        payload, vectors = _selected(keys), vector is not None and [vector]
+        request = {
+            "filter": where,
+            "limit": self._page,
+            "with_payload": _selected(keys),
+            "with_vector": vector is not None and [vector],
+        }
 
-        def send(client: QdrantClient) -> tuple[list[models.Record], Any]:
-            return client.scroll(
-                self.name, _filter(where), self._page, None, offset, payload, vectors
+        def send(client: QdrantClient) -> _Scrolled:
+            # The client's own scroll checks each number of each vector, which takes half again.
+            return client.http.client.request(
+                type_=_Scrolled,
+                method="POST",
+                url="/collections/{name}/points/scroll",
+                path_params={"name": self.name},
+                headers={"Content-Type": "application/json"},
+                content=to_json(request),
             )
 
         while True:
-            records, offset = self._connection.call(send)
-            yield from map(_point, records)
-            if offset is None:
+            page = self._connection.call(send).result
+            yield from map(_point, page["points"])
+            if (offset := page.get("next_page_offset")) is None:
                 return
+            request["offset"] = offset
 
     def sample(self, keys: Sequence[str] | bool, where: Filter | None = None) -> list[Point]:
         """A few hundred points from anywhere in the collection, with all their dense vectors."""
@@ -86,7 +102,7 @@ class Points:
                 with_vectors=self._single_vectors(),
             )
         )
-        return list(map(_point, response.points))
+        return [_point(vars(one)) for one in response.points]
 
     def read_at_least(self, keys: Sequence[str], where: Filter) -> Iterator[Point]:
         """For a filter on fields with no index: where strict mode forbids it, all are read."""
@@ -181,12 +197,12 @@ def _selected(keys: Sequence[str] | bool) -> list[str] | bool:
     return bool({'"', "\\"} & {*chain(*keys)}) or [f'"{key}"' for key in keys]
 
 
-def _point(record: Any) -> Point:
-    named = record.vector if isinstance(record.vector, dict) else {"": record.vector}
+def _point(record: dict[str, Any]) -> Point:
+    named = vector if isinstance(vector := record.get("vector"), dict) else {"": vector}
     # struct reads a list of floats three times as fast as NumPy.
     vectors = {
         name: np.frombuffer(struct.pack(f"{len(values)}f", *values), np.float32)
         for name, values in named.items()
         if isinstance(values, list)
     }
-    return Point(record.id, record.payload or {}, vectors)
+    return Point(record["id"], record.get("payload") or {}, vectors)

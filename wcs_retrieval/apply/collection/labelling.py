@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import xxhash
 from more_itertools import chunked
+from threadpoolctl import threadpool_limits
 
 from wcs_retrieval.apply.collection.fields import Labelling, Place, claim, earlier_labelling
 from wcs_retrieval.apply.collection.texts import TextFields, find_text
@@ -107,7 +108,9 @@ def label_points(
                 place.holder(point)
                 yield point, values
 
-    _write(points, labelling, place, labelled())
+    # NumPy's idle threads would spin on the cores that reading and writing need.
+    with threadpool_limits(1, "blas"):
+        _write(points, labelling, place, labelled())
     return summary
 
 
