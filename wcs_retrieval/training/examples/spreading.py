@@ -13,7 +13,7 @@ from wcs_retrieval.training.examples.ridge import fit_ridge, middle_and_length
 
 
 class Spreader(BaseModel, frozen=True):
-    labels: int = 20  # With no more, a text's neighbours say little of its label.
+    labels: int = 20  # With no more, shares look even by chance, and evening them out does harm.
     examples: int = 2  # at least, for every label
     texts: int = 20  # at least, for the average label
     neighbours: int = 10
