@@ -98,8 +98,7 @@ def create_app(
         version="1",
         lifespan=lifespan,
         # FastAPI's pages load scripts from elsewhere, and its telemetry can record a body.
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={RequestValidationError: _say_what_is_wrong},
     )
