@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
+from more_itertools import consume
 
 import wcs_retrieval as wcs
 from runner import over_data_sets, score
@@ -30,7 +31,7 @@ def examples_for(data, method, seed, most=None):
     return [rows[n] for n in order[: None if method == "all" else int(method)]]
 
 
-def reviewed(data, texts, model, count, seed):
+def reviewed(data, texts, model, count, seed, patient):
     """The model that the page saves after `count` answers, and what the page then shows."""
     truths = {text_key(row["text"]): row["label"] for row in data.rows("answers")}
     with TemporaryDirectory() as folder:
@@ -39,6 +40,7 @@ def reviewed(data, texts, model, count, seed):
         session.read(model)
         for _ in range(count):
             question = session.question()
+            consume(session.judge_ahead() if patient else ())
             session.answer(question, truths[text_key(question.text)])
         return session.taught().classifier(), session.progress().accuracy
 
@@ -52,8 +54,9 @@ def with_interval(figures, estimate):
 @click.option("--seeds", default=3)
 @click.option("--texts", type=int, help="Use only this many unlabelled texts, and their answers.")
 @click.option("--quick", is_flag=True, help="Leave out the fine-tune.")
+@click.option("--hasty", is_flag=True, help="Answer before the judge can read ahead.")
 @over_data_sets
-def main(data, methods, seeds, texts, quick):
+def main(data, methods, seeds, texts, quick, hasty):
     test, unlabelled = data.tests(), data.unlabelled(texts)
     how = "quick" if quick else "default"
     train = partial(wcs.train, data.labels, texts=unlabelled or None, method=how)
@@ -62,7 +65,9 @@ def main(data, methods, seeds, texts, quick):
         is_drawn = method[-1].isdigit() and method != "0" and not method.startswith("examples")
         for seed in range(seeds if is_drawn else 1):
             if count := method.partition("chosen-")[2]:
-                model, estimate = reviewed(data, unlabelled, untaught(), int(count), seed)
+                model, estimate = reviewed(
+                    data, unlabelled, untaught(), int(count), seed, not hasty
+                )
             elif method == "0":
                 model, estimate = untaught(), None
             else:

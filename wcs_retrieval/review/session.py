@@ -1,14 +1,13 @@
 """One review: the next question, the answers so far, and the model that they make."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, islice, takewhile
 from threading import RLock
 
 import numpy as np
 
-from wcs_retrieval.base.arrays import Flags, Floats
 from wcs_retrieval.base.errors import WcsError, counted
 from wcs_retrieval.base.progress import log, progress_bar
 from wcs_retrieval.encoders.language import REMEDY
@@ -16,16 +15,14 @@ from wcs_retrieval.model import Classifier
 from wcs_retrieval.model.scorers.examples import text_key
 from wcs_retrieval.model.scoring import Scores
 from wcs_retrieval.review.answers import Answers
-from wcs_retrieval.review.choosing import least_sure, most_instructive, unsettled_likeness
+from wcs_retrieval.review.candidates import Candidates
 from wcs_retrieval.review.pool import Pool
 from wcs_retrieval.review.progress import Progress, measure
 from wcs_retrieval.review.student import MOST_LEARNED, Student, Taught
 from wcs_retrieval.training.examples.reading import AT_RANDOM, Example
 
 _RANDOM_EVERY = 4
-# The judge is too slow for the whole pool. For each question it sees this many more texts, or
-# fewer if they are long, and the question is the best of all that it has seen.
-_SHORTLISTED, _SHORTLISTED_CHARACTERS = 3, 600
+_JUDGED_AHEAD = 20  # texts for each question, which takes about as long as it does to answer
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Session:
         self._student: Student | None = None
         self._question: Question | None = None
         self._skipped: set[str] = set()
-        self._shortlist: set[str] = set()
+        self._judged_ahead_of: Question | None = None
         self._lock = RLock()
         self._learn = lru_cache(32)(self._learn_afresh)
 
@@ -89,31 +86,21 @@ class Session:
             self._question = self._ask(text, at_random) if self._student else None
 
     def most_instructive(self, count: int) -> list[str]:
-        pool = self.pool.scores
-        rows = [
-            n for n in range(len(pool.texts) if pool else 0) if self._is_open(self.pool.keys[n])
-        ]
-        if not (pool and rows):
-            return []
-        # Were the random answers to steer the questions, leaving one out would leave a hole that
-        # no new text meets, and the estimate would be too low.
-        steering = tuple(one for one in self._learned() if one.picked != AT_RANDOM)
-        taught = self._learn(steering, self.pool.is_whole)
-        answered, counts = pool.rows([]), np.zeros(len(taught.names))
-        if found := taught.findings:
-            answered, counts = found.left_out, found.truths.sum(0)
-        chances = self._chances(taught, scores := pool.rows(rows))
-        kept = least_sure(chances, count)
-        scores, chances = scores.rows(kept.tolist()), chances[kept]
-        likeness = unsettled_likeness(scores, answered, pool)
+        return candidates.best(count) if (candidates := self._candidates(count)) else []
 
-        is_new = ~self._is_shortlisted(scores)
-        best = most_instructive(likeness, chances, counts, is_new, _SHORTLISTED * count)
-        sizes = np.cumsum([len(scores.texts[n]) for n in best])
-        affordable = int((sizes <= _SHORTLISTED_CHARACTERS * count).sum())
-        self._shortlist.update(scores.texts[n] for n in best[: max(count, affordable)])
-        chances, listed = self._chances(taught, scores), self._is_shortlisted(scores)
-        return [scores.texts[n] for n in most_instructive(likeness, chances, counts, listed, count)]
+    def judge_ahead(self) -> Iterator[Scores]:
+        """Show the judge the texts that may be asked next, one for each step.
+
+        This is for the time in which the user reads a question, and is done once for each.
+        """
+        with self._lock:
+            is_due = (question := self._question) is not self._judged_ahead_of
+            self._judged_ahead_of = question
+            if not (is_due and self._ready().base.judge and (candidates := self._candidates(1))):
+                return
+            texts = [*islice(self._open_texts(), 2), *candidates.unjudged(_JUDGED_AHEAD)]
+        for text in takewhile(lambda _: self._judged_ahead_of is question, texts):
+            yield self._ready().judged([text])
 
     def taught(self) -> Taught:
         return self._learn(self._learned(), self.pool.is_whole)
@@ -132,24 +119,28 @@ class Session:
         )
 
     def _next(self) -> Question | None:
-        if not (scores := self.pool.scores):
+        at_random = len(self.answers.own) % _RANDOM_EVERY == 0
+        texts = self._open_texts() if at_random else self.most_instructive(1)
+        return next((self._ask(text, at_random) for text in texts), None)
+
+    def _open_texts(self) -> Iterator[str]:
+        pairs = zip(
+            self.pool.scores.texts if self.pool.scores else [], self.pool.keys, strict=False
+        )
+        return (text for text, key in pairs if self._is_open(key))
+
+    def _candidates(self, count: int) -> Candidates | None:
+        pool = self.pool.scores
+        rows = [
+            n for n in range(len(pool.texts) if pool else 0) if self._is_open(self.pool.keys[n])
+        ]
+        if not (pool and rows):
             return None
-        if len(self.answers.own) % _RANDOM_EVERY == 0:
-            pairs = zip(scores.texts, self.pool.keys, strict=False)
-            return next((self._ask(text, True) for text, key in pairs if self._is_open(key)), None)
-        return next((self._ask(text, False) for text in self.most_instructive(1)), None)
-
-    def _chances(self, taught: Taught, scores: Scores) -> Floats:
-        """With the judge's verdicts on the texts that it has seen."""
-        chances, listed = taught.chances(scores), self._is_shortlisted(scores)
-        if listed.any():
-            chances[listed] = taught.chances(
-                self._ready().judged([*compress(scores.texts, listed)])
-            )
-        return chances
-
-    def _is_shortlisted(self, scores: Scores) -> Flags:
-        return np.array([text in self._shortlist for text in scores.texts])
+        # Were the random answers to steer the questions, leaving one out would leave a hole that
+        # no new text meets, and the estimate would be too low.
+        steering = tuple(one for one in self._learned() if one.picked != AT_RANDOM)
+        taught = self._learn(steering, self.pool.is_whole)
+        return Candidates(self._ready(), taught, pool, rows, count)
 
     def _ask(self, text: str, at_random: bool) -> Question:
         taught = self.taught()

@@ -63,6 +63,9 @@ class Student:
         """Whether each is one that the base model has never been told the label of."""
         return [number not in self._known for number in text_hashes(texts).tolist()]
 
+    def has_judged(self, texts: Sequence[str]) -> list[bool]:
+        return [text in self._scores for text in texts]
+
     def judged(self, texts: Sequence[str]) -> Scores:
         """What the base model says of them. The judge is slow, so each is kept."""
         if new := [text for text in texts if text not in self._scores]:

@@ -1,6 +1,6 @@
 """The review page's routes. They answer only the page itself, on this machine."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -39,7 +39,7 @@ def review_app(
     session: Session, source: str, rows: int, jobs: Mapping[str, Callable[[], str]]
 ) -> FastAPI:
     """`jobs` are what the buttons start. Each returns a sentence on what it did."""
-    app, worker = FastAPI(openapi_url=None), ThreadPoolExecutor(1)
+    app, worker, judge = FastAPI(openapi_url=None), ThreadPoolExecutor(1), ThreadPoolExecutor(1)
     asked: dict[str, Question] = {}  # Another tab may answer a question from long ago.
     started: list[Future[str]] = []
 
@@ -48,11 +48,17 @@ def review_app(
             raise WcsError("wcs-review has been started again. Reload the page.")
         return asked[about.id]
 
+    def judge_on(steps: Iterator[object]) -> None:
+        """Each step is a job of its own, so that Ctrl-C waits for only one."""
+        if next(steps, None):
+            judge.submit(judge_on, steps)
+
     @app.get("/api/question")
     def state() -> dict[str, Any]:
         reading, question, own = not session.pool.is_whole, session.question(), session.answers.own
         if question:
             asked[_id(question.text)] = question
+            judge.submit(judge_on, session.judge_ahead())
         return {
             "source": source,
             "examples": str(session.answers.path),
