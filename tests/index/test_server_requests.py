@@ -1,11 +1,13 @@
 """What needs no Qdrant: bad addresses, peers that misbehave, and the bytes of an upload."""
 
+import gc
 import json
 import signal
 import socket
 import subprocess
 import sys
 import threading
+import tracemalloc
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -15,8 +17,9 @@ import pytest
 from index.parts import free_port, make_pages, make_payload
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.index import open_index
+from wcs_retrieval.index.points import parse_points
 from wcs_retrieval.index.stores import connection
-from wcs_retrieval.index.stores.connection import Connection
+from wcs_retrieval.index.stores.connection import Connection, post_for_bytes
 from wcs_retrieval.index.stores.server import ServerStore
 from wcs_retrieval.index.stores.upload import REQUEST_BYTES, upsert_bodies
 from wcs_schemas.collection import VECTOR_NAME
@@ -40,6 +43,10 @@ def serving(*answers, ready=200):
             self.send_header("Retry-After", "0")
             self.end_headers()
             self.wfile.write(body.encode())
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
 
         def log_message(self, *_):
             pass
@@ -130,6 +137,52 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(WcsError, match=r"Cannot reach Qdrant .*timed out"):
             Connection(url)
+
+
+def read_points(url):
+    with closing(Connection(url)) as server:
+        return server.call(lambda client: parse_points(post_for_bytes(client, "c", "scroll", {})))
+
+
+@pytest.mark.parametrize(
+    "page", ["<html>", "[]", '{"result": {}}', '{"result": {"points": [1]}}', "[" * 9999]
+)
+def test_a_malformed_page_of_points_is_named_as_such(page):
+    with serving((200, page)) as url, pytest.raises(WcsError, match="does not answer like Qdrant"):
+        read_points(url)
+
+
+def test_a_page_of_points_is_asked_for_again_and_comes_whole():
+    payload = {"a\0b": ["\U0001f600\0", {"n": 2**64 - 1}], "x": 0.1, "": None}
+    vector = {"d\xe9nse": [1, -0.25, 1e-7], "sparse": {"indices": [1], "values": [2.0]}}
+    points = [{"id": 2**64 - 1, "payload": payload, "vector": vector}, {"id": "id", "vector": None}]
+    page = json.dumps({"result": {"points": points, "next_page_offset": 7}})
+    with serving((503, "busy"), (200, page)) as url:
+        (first, second), offset = read_points(url)
+    assert (first[:2], second, offset) == ((2**64 - 1, payload), ("id", {}, {}), 7)
+    np.testing.assert_equal(first.vectors, {"d\xe9nse": np.float32([1, -0.25, 1e-7])})
+
+
+@pytest.mark.parametrize("is_parsed", [True, False])
+def test_no_request_or_answer_waits_for_the_garbage_collector(is_parsed):
+    filler = "x" * 1_000_000
+
+    def send(client):
+        if is_parsed:
+            return client.http.client.request(type_=dict, method="POST", url="/", content=filler)
+        return post_for_bytes(client, "c", "scroll", filler)
+
+    with serving((200, json.dumps({"a": filler}))) as url, closing(Connection(url)) as server:
+        gc.disable()
+        tracemalloc.start()
+        try:
+            for _ in range(20):
+                server.call(send)
+            held = tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+    assert held < 5 * len(filler)
 
 
 @pytest.mark.parametrize("answer", [(200, "<html>"), (200, "[]"), (200, "{}"), (404, "<html>")])

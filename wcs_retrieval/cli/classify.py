@@ -88,7 +88,7 @@ def main(
             from wcs_retrieval.index import Points
 
             sources.refuse_file_options()
-            gc.set_threshold(100_000)  # Or each vector is searched for cycles again and again.
+            gc.set_threshold(100_000)  # Or the points set off searches of all torch's objects.
             points = held.enter_context(closing(Points(*source)))
             if not (journal and file_format):
                 common.refuse_given(["as_json"], "needs an --output, as no results are printed")

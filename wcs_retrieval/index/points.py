@@ -1,20 +1,19 @@
 """A collection that the user already has on a server: reading its points, and adding to them."""
 
-import struct
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import simdjson
 from more_itertools import chunked
-from pydantic import BaseModel
 from pydantic_core import to_json
 from qdrant_client import QdrantClient, models
 
 from wcs_retrieval.base.arrays import Floats
 from wcs_retrieval.base.errors import WcsError
 from wcs_retrieval.index.stores.collection import require_metadata
-from wcs_retrieval.index.stores.connection import Connection, Unfinished
+from wcs_retrieval.index.stores.connection import Connection, Unfinished, post_for_bytes
 
 PointId = int | str
 # Conditions and filters are written as the REST API has them.
@@ -30,10 +29,6 @@ class Point(NamedTuple):
     id: PointId
     payload: dict[str, Any]
     vectors: dict[str, Floats]  # the dense ones, by name; an unnamed one is ""
-
-
-class _Scrolled(BaseModel):
-    result: dict[str, Any]
 
 
 class Points:
@@ -65,44 +60,17 @@ class Points:
         self, keys: Sequence[str] | bool, vector: str | None = None, where: Filter | None = None
     ) -> Iterator[Point]:
         """In the order of their ids, with these keys of each payload, or with all."""
-        request = {
-            "filter": where,
-            "limit": self._page,
-            "with_payload": _selected(keys),
-            "with_vector": vector is not None and [vector],
-        }
-
-        def send(client: QdrantClient) -> _Scrolled:
-            # The client's own scroll checks each number of each vector, which takes half again.
-            return client.http.client.request(
-                type_=_Scrolled,
-                method="POST",
-                url="/collections/{name}/points/scroll",
-                path_params={"name": self.name},
-                headers={"Content-Type": "application/json"},
-                content=to_json(request),
-            )
-
+        request = self._request(keys, [] if vector is None else [vector], where)
         while True:
-            page = self._connection.call(send).result
-            yield from map(_point, page["points"])
-            if (offset := page.get("next_page_offset")) is None:
+            points, request["offset"] = self._get("points/scroll", request)
+            yield from points
+            if request["offset"] is None:
                 return
-            request["offset"] = offset
 
     def sample(self, keys: Sequence[str] | bool, where: Filter | None = None) -> list[Point]:
         """A few hundred points from anywhere in the collection, with all their dense vectors."""
-        response = self._connection.call(
-            lambda client: client.query_points(
-                self.name,
-                models.SampleQuery(sample=models.Sample.RANDOM),
-                query_filter=_filter(where),
-                limit=self._page,
-                with_payload=_selected(keys),
-                with_vectors=self._single_vectors(),
-            )
-        )
-        return [_point(vars(one)) for one in response.points]
+        request = self._request(keys, self._single_vectors(), where)
+        return self._get("points/query", request | {"query": {"sample": "random"}})[0]
 
     def read_at_least(self, keys: Sequence[str], where: Filter) -> Iterator[Point]:
         """For a filter on fields with no index: where strict mode forbids it, all are read."""
@@ -156,6 +124,17 @@ class Points:
     def close(self) -> None:
         self._connection.close()
 
+    def _request(
+        self, keys: Sequence[str] | bool, vectors: list[str], where: Filter | None
+    ) -> dict[str, Any]:
+        wanted = {"with_payload": _selected(keys), "with_vector": vectors or False}
+        return {"filter": where, "limit": self._page, **wanted}
+
+    def _get(self, route: str, request: dict[str, Any]) -> tuple[list[Point], PointId | None]:
+        return self._connection.call(
+            lambda client: parse_points(post_for_bytes(client, self.name, route, request))
+        )
+
     def _update(self, operations: list[dict[str, Any]], wait: bool) -> None:
         def send(client: QdrantClient) -> None:
             body: Any = to_json({"operations": operations})
@@ -197,12 +176,25 @@ def _selected(keys: Sequence[str] | bool) -> list[str] | bool:
     return bool({'"', "\\"} & {*chain(*keys)}) or [f'"{key}"' for key in keys]
 
 
-def _point(record: dict[str, Any]) -> Point:
-    named = vector if isinstance(vector := record.get("vector"), dict) else {"": vector}
-    # struct reads a list of floats three times as fast as NumPy.
+def parse_points(answer: bytes) -> tuple[list[Point], PointId | None]:
+    """The points, and where the next page starts.
+
+    simdjson makes no Python object of each number in a vector, so it takes a quarter of the time.
+    """
+    try:
+        document: Any = simdjson.Parser().parse(answer)
+        page = document["result"]
+        return list(map(_point, page["points"])), page.get("next_page_offset")
+    except (AttributeError, LookupError, RuntimeError, TypeError) as error:
+        raise ValueError("These are not points.") from error
+
+
+def _point(record: Any) -> Point:
+    vector, payload = record.get("vector"), record.get("payload")
+    named = vector if isinstance(vector, simdjson.Object) else {"": vector}
     vectors = {
-        name: np.frombuffer(struct.pack(f"{len(values)}f", *values), np.float32)
-        for name, values in named.items()
-        if isinstance(values, list)
+        name: np.frombuffer(values.as_buffer(of_type="d")).astype(np.float32)
+        for name in named
+        if isinstance(values := named[name], simdjson.Array)
     }
-    return Point(record["id"], record.get("payload") or {}, vectors)
+    return Point(record["id"], payload.as_dict() if payload else {}, vectors)

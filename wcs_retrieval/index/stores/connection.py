@@ -7,9 +7,11 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from io import BytesIO
 from typing import TypeVar
 
 import httpx
+from pydantic_core import to_json
 from qdrant_client import QdrantClient
 from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
@@ -26,6 +28,7 @@ RETRY_SECONDS = 300
 _GREETING_SECONDS = 4
 _PARALLEL_REQUESTS = 4
 _LONGEST_PAUSE_SECONDS = 5
+_DIVERTED = "wcs_answer"
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 _URL = re.compile(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:(?P<port>\d+))?(/[\w./~%-]*)?", re.ASCII)
 
@@ -177,7 +180,7 @@ def _client(url: str, key: str | None) -> QdrantClient:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
         # Its version check would warn of every server more than one release away.
-        return QdrantClient(
+        client = QdrantClient(
             url=url,
             port=443 if url.startswith("https:") else 6333,  # for a URL that names none
             api_key=key,
@@ -186,6 +189,36 @@ def _client(url: str, key: str | None) -> QdrantClient:
             # The server takes longer to compress vectors than to read and send them.
             headers={"Accept-Encoding": "identity"},
         )
+    client.http.client.add_middleware(_receive)
+    return client
+
+
+def post_for_bytes(client: QdrantClient, collection: str, route: str, body: object) -> bytes:
+    """The client raises its usual errors, and leaves a good answer unparsed."""
+    answer = BytesIO()
+    client.http.client.request(
+        type_=None,
+        method="POST",
+        url="/collections/{name}/" + route,
+        path_params={"name": collection},
+        headers={"Content-Type": "application/json"},
+        content=to_json(body),
+        extensions={_DIVERTED: answer},
+    )
+    return answer.getvalue()
+
+
+def _receive(
+    request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
+) -> httpx.Response:
+    response = send(request)
+    # The stream, which has been read, points back to the response. Both bodies would stay in
+    # memory until the garbage collector came by, which can be gigabytes later.
+    response.stream = httpx.ByteStream(b"")
+    if response.is_success and (answer := request.extensions.get(_DIVERTED)):
+        answer.write(response.content)
+        return httpx.Response(response.status_code, content=b"null")
+    return response
 
 
 def _not_qdrant(url: str) -> WcsError:
