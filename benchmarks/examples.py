@@ -31,7 +31,7 @@ def examples_for(data, method, seed, most=None):
     return [rows[n] for n in order[: None if method == "all" else int(method)]]
 
 
-def reviewed(data, texts, model, count, seed, patient):
+def reviewed(data, texts, model, count, seed):
     """The model that the page saves after `count` answers, and what the page then shows."""
     truths = {text_key(row["text"]): row["label"] for row in data.rows("answers")}
     with TemporaryDirectory() as folder:
@@ -40,7 +40,7 @@ def reviewed(data, texts, model, count, seed, patient):
         session.read(model)
         for _ in range(count):
             question = session.question()
-            consume(session.judge_ahead() if patient else ())
+            consume(session.judge_ahead())
             session.answer(question, truths[text_key(question.text)])
         return session.taught().classifier(), session.progress().accuracy
 
@@ -54,9 +54,8 @@ def with_interval(figures, estimate):
 @click.option("--seeds", default=3)
 @click.option("--texts", type=int, help="Use only this many unlabelled texts, and their answers.")
 @click.option("--quick", is_flag=True, help="Leave out the fine-tune.")
-@click.option("--hasty", is_flag=True, help="Answer before the judge can read ahead.")
 @over_data_sets
-def main(data, methods, seeds, texts, quick, hasty):
+def main(data, methods, seeds, texts, quick):
     test, unlabelled = data.tests(), data.unlabelled(texts)
     how = "quick" if quick else "default"
     train = partial(wcs.train, data.labels, texts=unlabelled or None, method=how)
@@ -65,9 +64,7 @@ def main(data, methods, seeds, texts, quick, hasty):
         is_drawn = method[-1].isdigit() and method != "0" and not method.startswith("examples")
         for seed in range(seeds if is_drawn else 1):
             if count := method.partition("chosen-")[2]:
-                model, estimate = reviewed(
-                    data, unlabelled, untaught(), int(count), seed, not hasty
-                )
+                model, estimate = reviewed(data, unlabelled, untaught(), int(count), seed)
             elif method == "0":
                 model, estimate = untaught(), None
             else:

@@ -22,7 +22,7 @@ from wcs_retrieval.review.student import MOST_LEARNED, Student, Taught
 from wcs_retrieval.training.examples.reading import AT_RANDOM, Example
 
 _RANDOM_EVERY = 4
-_JUDGED_AHEAD = 20  # texts for each question, which takes about as long as it does to answer
+_JUDGED_AHEAD = 20  # texts for each question: a few seconds of work, or more if they are long
 
 
 @dataclass(frozen=True)
