@@ -2,11 +2,8 @@
 
 import signal
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import httpx
 import pytest
@@ -14,8 +11,9 @@ from more_itertools import consume
 
 import wcs_retrieval as wcs
 from helpers import FLOAT32, SMALL_ENCODER
+from review.test_page import reviewing
 from review.test_session import TRUTHS, opened, play
-from tickets import TEAMS, write_csv
+from tickets import TEAMS
 from training.test_judge import tiny_judge  # noqa: F401
 from wcs_retrieval.encoders.pytorch.judge import TorchJudge
 from wcs_retrieval.review.cache import CACHE_FILE
@@ -66,24 +64,18 @@ def test_a_user_who_leaves_it_no_time_waits_for_only_a_few_texts(desk, judged):
 
 
 def test_the_page_reads_ahead_unasked_and_ctrl_c_ends_it_cleanly(desk):
-    write_csv(Path("tickets.csv"), ([text] for text in TRUTHS), ["text"])
-    command = [Path(sys.executable).with_name("wcs-review"), "tickets.csv", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            address = process.stdout.readline().split()[4]
-            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-                while (state := client.get("api/question").json())["reading"]:
-                    time.sleep(0.1)
-                before = stored()
-                client.post("api/skip", json={"id": state["question"]["id"]})
-            deadline = time.monotonic() + 60
-            while stored() < before + 20:
-                assert time.monotonic() < deadline
-                time.sleep(0.01)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 0
-        finally:
-            process.kill()
+    with reviewing(TRUTHS) as (address, process):
+        with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+            while (state := client.get("api/question").json())["reading"]:
+                time.sleep(0.1)
+            before = stored()
+            client.post("api/skip", json={"id": state["question"]["id"]})
+        deadline = time.monotonic() + 60
+        while stored() < before + 20:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
 
 
 def stored():

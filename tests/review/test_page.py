@@ -25,7 +25,7 @@ def reviewing(texts):
     command = [Path(sys.executable).with_name("wcs-review"), "tickets.csv", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield process.stdout.readline().split()[4]
+            yield process.stdout.readline().split()[4], process
         finally:
             process.kill()
 
@@ -64,7 +64,7 @@ def press(page, *keys, answers):
 def test_a_review_by_keyboard_survives_two_tabs_and_a_kill(desk, browser):
     texts, requested = [MARKUP, *dict(TICKETS[:5])], []
     browser.on("request", lambda request: requested.append(request.url))
-    with reviewing(texts) as address:
+    with reviewing(texts) as (address, _):
         page, other = tab(browser, address), tab(browser, address)
         likeliest = page.locator("#choices span").first.inner_text()
         first = press(page, "Enter", answers=1)
@@ -79,7 +79,7 @@ def test_a_review_by_keyboard_survives_two_tabs_and_a_kill(desk, browser):
     expected = {first: "Team Green", none: "None of these", added: "<i>Spam"}
     assert {text: row["label"] for text, row in rows_of("examples.csv").items()} == expected
 
-    with reviewing(texts) as address:
+    with reviewing(texts) as (address, _):
         page = tab(browser, address)
         seen = [press(page, "Enter", answers=count) for count in (4, 5, 6)]
         assert skipped in seen
@@ -94,7 +94,10 @@ def test_a_review_by_keyboard_survives_two_tabs_and_a_kill(desk, browser):
 
 
 def test_only_the_page_itself_is_answered(desk):
-    with reviewing([MARKUP]) as address, httpx.Client(base_url=address, trust_env=False) as client:
+    with (
+        reviewing([MARKUP]) as (address, _),
+        httpx.Client(base_url=address, trust_env=False) as client,
+    ):
         assert client.get("api/question", timeout=60).status_code == 200
         for headers in (
             {"origin": "https://other.example"},

@@ -124,17 +124,14 @@ class Session:
         return next((self._ask(text, at_random) for text in texts), None)
 
     def _open_texts(self) -> Iterator[str]:
-        pairs = zip(
-            self.pool.scores.texts if self.pool.scores else [], self.pool.keys, strict=False
-        )
-        return (text for text, key in pairs if self._is_open(key))
+        if pool := self.pool.scores:
+            yield from (pool.texts[row] for row in self._open_rows(pool))
+
+    def _open_rows(self, pool: Scores) -> Iterator[int]:
+        return (row for row in range(len(pool.texts)) if self._is_open(self.pool.keys[row]))
 
     def _candidates(self, count: int) -> Candidates | None:
-        pool = self.pool.scores
-        rows = [
-            n for n in range(len(pool.texts) if pool else 0) if self._is_open(self.pool.keys[n])
-        ]
-        if not (pool and rows):
+        if not ((pool := self.pool.scores) and (rows := list(self._open_rows(pool)))):
             return None
         # Were the random answers to steer the questions, leaving one out would leave a hole that
         # no new text meets, and the estimate would be too low.
